@@ -1,0 +1,23 @@
+"""Explain a session from a live cluster."""
+
+from streams.bus import models, tables
+from streams.bus.control import Control
+from streams.detect.account import Account, account_of
+from streams.detect.pipeline import Pipeline
+from streams.detect.policy import Policy
+from ucd_core.errors import UcdError
+from ucd_core.model import Model, pick_device
+
+
+def explain_live(control: Control, session_id: str, model: Model | None) -> Account:
+    """As of the last checkpoint. Scored here, by default with the active model."""
+    session = tables.find_session(control, session_id)
+    if session is None:
+        raise UcdError(
+            f"no open session is called {session_id}: it may be closed, or still on its way"
+        )
+    model = model or models.download(control, control.active.version).open(pick_device("cpu"))
+    pipeline = Pipeline(model, Policy.of(control.settings))
+    if model.facts.graph:
+        pipeline.graph = tables.read_graph(control)
+    return account_of(pipeline, session)

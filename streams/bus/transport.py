@@ -1,0 +1,219 @@
+"""Every override of Faust's internals. tests/bus/test_transport.py fails when those change.
+
+Left alone, Faust commits offsets without checking sends, acknowledges an event whose agent raised,
+and spends about 100 µs on each record. So here:
+
+- an agent gets one `Chunk` for each fetch, and the next fetch waits until it is done;
+- nothing is acknowledged, and offsets are committed only by `commit_offsets`;
+- changelog records go straight to their table, and Faust's recovery hears only of the progress.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import faust
+from aiokafka import errors
+from faust.transport.drivers import aiokafka as driver
+from faust.types import TP
+from faust.types.tuples import ConsumerMessage
+
+FETCH_SECONDS = 0.2
+DELIVERY_SECONDS = 30.0
+
+Records = Mapping[TP, list[Any]]
+
+
+class RestartNeeded(Exception):
+    """The worker's memory may no longer match Kafka. Starting again from what is stored mends it."""
+
+
+@dataclass
+class Chunk:
+    records: Records
+    round: int  # a chunk from before a rebalance is dropped, and fetched again by its new owner
+    taken: bool = False
+    done: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Owner(Protocol):
+    """What the consumer tells the worker."""
+
+    async def take_over(self, partitions: set[TP]) -> None: ...
+    async def let_go(self) -> None: ...
+    def restore(self, partition: TP, records: list[Any], position: int) -> None: ...
+    def fail(self, error: BaseException) -> None: ...
+
+
+class Consumer(driver.Consumer):
+    owner: Owner
+    round = 0
+    assigned = live = False
+    """`live`: the tables are recovered, and the inputs stand at their committed offsets."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._fetching = asyncio.Lock()  # a seek never overtakes a fetch that is under way
+        self._last_committed: dict[TP, int] = {}
+
+    async def on_partitions_revoked(self, revoked: set[TP]) -> None:
+        self.assigned = False
+        await self.owner.let_go()
+        self.live, self.round = False, self.round + 1
+        await super().on_partitions_revoked(revoked)
+
+    async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
+        self.assigned, self.live, self.round = True, False, self.round + 1
+        await super().on_partitions_assigned(assigned, generation_id)
+
+    async def seek_wait(self, partitions: Mapping[TP, int]) -> None:
+        async with self._fetching:
+            await super().seek_wait(partitions)
+
+    async def perform_seek(self) -> None:
+        """Faust calls this when recovery is over."""
+        started = self.round
+        async with self._fetching:
+            if not self.assigned or started != self.round:
+                return
+            inputs = {tp for tp in self.assignment() if not self._is_changelog_tp(tp)}
+            positions = await self._thread.call_thread(self._rewind, inputs)
+            if self.assigned and started == self.round:
+                await self.owner.take_over(inputs)
+                self._last_committed, self.live = positions, self.assigned and started == self.round
+
+    async def _rewind(self, inputs: set[TP]) -> dict[TP, int]:
+        """Faust leaves a partition that has no commit wherever its last fetch ended."""
+        raw = self._thread._ensure_consumer()
+        partitions = driver.ensure_aiokafka_TPset(inputs)
+        committed = await raw.seek_to_committed(*partitions) if partitions else {}
+        if new := [tp for tp in partitions if committed[tp] is None or committed[tp] <= 0]:
+            await raw.seek_to_beginning(*new)
+        return {TP(*tp): await raw.position(tp) for tp in partitions}
+
+    async def commit_offsets(self, offsets: Mapping[TP, int]) -> bool:
+        """False if the group has moved on without this worker. With no offsets, it only asks."""
+        self._last_committed |= offsets
+        stored = {driver.ensure_aiokafka_TP(tp): at for tp, at in self._last_committed.items()}
+        if self.live and stored:
+            self.live = await self._thread.call_thread(self._commit_or_lose, stored)
+        return self.live
+
+    async def _commit_or_lose(self, offsets: dict[Any, int]) -> bool:
+        raw = self._thread._ensure_consumer()
+        try:
+            await raw.commit(offsets)
+        except (errors.CommitFailedError, errors.IllegalStateError):
+            raw._coordinator.request_rejoin()
+            return False
+        return True
+
+    def lag(self, reached: Mapping[TP, int]) -> int:
+        """Records behind the end, given the offsets reached since the last commit."""
+        if not self.live or self.app.rebalancing:
+            return 0
+        offsets = self._last_committed | dict(reached)
+        return sum(max((self.highwater(tp) or 0) - offset, 0) for tp, offset in offsets.items())
+
+    async def leave(self) -> None:
+        """Tell the group, so that it need not wait out the session."""
+        self.live = False
+        await self._thread.call_thread(self._thread._ensure_consumer().stop)
+
+    def verify_event_path(self, now: float, tp: TP) -> None:
+        """Faust's warnings about idle streams rest on acknowledgements, which are not used."""
+
+    async def getmany(self, timeout: float) -> AsyncIterator[tuple[TP, Any]]:
+        try:
+            async for tp, message in self._fetch():
+                self._read_offset.clear()  # or Faust drops a message whose offset seems old
+                yield tp, message
+        except Exception as error:
+            self.owner.fail(error)
+
+    async def _fetch(self) -> AsyncIterator[tuple[TP, Any]]:
+        async with self._fetching:
+            started, live = self.round, self.live
+            active = self._get_active_partitions() if self.flow_active and self.assigned else ()
+            wanted = {tp for tp in active if self._is_changelog_tp(tp) != live}
+            fetched = await self._getmany(wanted, FETCH_SECONDS) if wanted else {}
+            restored = {} if live else await self._thread.call_thread(self._positions, wanted)
+            if started != self.round:
+                return
+            for tp, position in restored.items():
+                self.owner.restore(tp, fetched.get(tp, []), position)
+        if not wanted:
+            await asyncio.sleep(0.02)
+        for tp, position in restored.items():
+            yield tp, self._message(tp, position - 1, None)
+        for topic in {tp.topic for tp in fetched} if live else ():
+            chunk = Chunk(
+                {TP(*tp): rows for tp, rows in fetched.items() if tp.topic == topic}, started
+            )
+            first = next(iter(chunk.records))
+            yield first, self._message(first, chunk.records[first][-1].offset, chunk)
+            await self._until_done(chunk)
+
+    async def _positions(self, partitions: set[TP]) -> dict[TP, int]:
+        """Only those that are known: asking aiokafka would wait, and fail during a rebalance."""
+        assignment = self._thread._ensure_consumer()._subscription.subscription.assignment
+        states = {tp: assignment.state_value(tp) for tp in partitions} if assignment else {}
+        return {
+            tp: state.position for tp, state in states.items() if state and state.has_valid_position
+        }
+
+    async def _until_done(self, chunk: Chunk) -> None:
+        sent = time.monotonic()
+        while chunk.round == self.round and not chunk.done.is_set():
+            try:
+                await asyncio.wait_for(chunk.done.wait(), FETCH_SECONDS)
+            except TimeoutError:
+                if not chunk.taken and time.monotonic() - sent > DELIVERY_SECONDS:
+                    raise RestartNeeded("Faust did not deliver a chunk") from None
+
+    def _message(self, tp: TP, offset: int, chunk: Chunk | None) -> Any:
+        generation = self.app.consumer_generation_id
+        return ConsumerMessage(
+            tp.topic, tp.partition, offset, time.time(), 0, [], None, chunk, None, 0, 0, tp,
+            generation_id=generation,
+        )  # fmt: skip
+
+
+class Producer(driver.Producer):
+    def _settings_extra(self) -> dict[str, Any]:
+        return {"acks": "all", "enable_idempotence": True}
+
+    @property
+    def raw(self) -> Any:
+        """aiokafka's own producer, whose sends can be watched."""
+        return self._ensure_producer()
+
+
+class Transport(driver.Transport):
+    Consumer = Consumer
+    Producer = Producer
+
+
+class Table(faust.Table):
+    """A RocksDB table that `Ledger` reads and writes a partition at a time."""
+
+    def apply_changelog_batch(self, batch: Any) -> None:
+        """The consumer has already handed these records to the ledger."""
+
+    def database(self, partition: int) -> Any:
+        return self.data._db_for_partition(partition)
+
+    @property
+    def offset_key(self) -> bytes:
+        """Where Faust looks for the last changelog offset that a partition's database holds."""
+        return bytes(self.data.offset_key)
+
+
+class App(faust.App):
+    def _new_transport(self) -> Transport:
+        return Transport(self.conf.broker_consumer, self)
+
+    def _new_producer_transport(self) -> Transport:
+        return Transport(self.conf.broker_producer, self)

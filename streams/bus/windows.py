@@ -1,0 +1,111 @@
+"""The sessions that a worker owns: a cache of open windows over one ledger for each partition."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from streams.bus.ledger import Ledger
+from streams.detect import session as stored
+from streams.detect.clock import Roster
+from streams.detect.erasure import Erasures
+from streams.detect.session import Session
+
+Changes = dict[bytes, bytes | None]
+_PREFIX = b"s"  # keeps every session id apart from the keys that Faust and the ledger use
+
+
+def key_of(session_id: str) -> bytes:
+    return _PREFIX + session_id.encode()
+
+
+@dataclass
+class Shard:
+    ledger: Ledger
+    roster: Roster
+    dirty: set[str] = field(default_factory=set)
+    heard: float = field(default_factory=time.monotonic)
+
+
+class Windows:
+    """`cache` is the pipeline's own map of sessions."""
+
+    def __init__(
+        self, cache: dict[str, Session], gap: float, grace: float, most_comments: int
+    ) -> None:
+        self.cache, self.shards = cache, dict[int, Shard]()
+        self._gap, self._grace, self._most_comments = gap, grace, most_comments
+
+    def __len__(self) -> int:
+        return sum(len(shard.roster.active) for shard in list(self.shards.values()))
+
+    def open(self, partition: int, ledger: Ledger) -> None:
+        shard = self.shards[partition] = Shard(ledger, Roster(self._gap, self._grace))
+        headers = (stored.peek(value) for _, value in ledger.items())
+        shard.roster.touch(headers, time.monotonic(), time.time())
+
+    def drop(self) -> None:
+        self.cache.clear()
+        self.shards.clear()
+
+    def load(self, shard: Shard, names: Iterable[str]) -> None:
+        missing = [name for name in names if name not in self.cache and name in shard.roster.active]
+        for name, value in zip(missing, shard.ledger.get(list(map(key_of, missing))), strict=True):
+            if value is not None:
+                self.cache[name] = stored.unpack(value)
+
+    def touch(self, shard: Shard, sessions: list[Session]) -> None:
+        shard.dirty.update([session.session_id for session in sessions])
+        shard.heard = time.monotonic()
+        shard.roster.touch(sessions, shard.heard, time.time())
+
+    def scrub(self, shard: Shard, erasures: Erasures, now: float) -> list[Session]:
+        """Remove erased users from the shard's stored sessions. Returns those that changed."""
+        changed = []
+        for _, value in shard.ledger.items():
+            session = stored.unpack(value)
+            session = self.cache.get(session.session_id, session)
+            if session.session_id in shard.roster.active and erasures.scrub(session, now):
+                self.cache[session.session_id] = session
+                shard.dirty.add(session.session_id)
+                changed.append(session)
+        return changed
+
+    def evict(self) -> list[str]:
+        """Close idle sessions. While a partition is quiet, its clock runs at the wall clock's pace."""
+        now, closed = time.monotonic(), []
+        for shard in self.shards.values():
+            shard.roster.clock.idle(now - shard.heard, time.time())
+            shard.heard = now
+            idle = shard.roster.evict(now)
+            shard.dirty.update(idle)
+            closed += idle
+        for name in closed:
+            self.cache.pop(name, None)
+        return closed
+
+    def changes(self) -> list[tuple[Ledger, Changes]]:
+        """The dirty sessions as they stand now, which counts them as clean."""
+        found = []
+        for shard in self.shards.values():
+            sessions = {name: self.cache.get(name) for name in shard.dirty}
+            found.append(
+                (
+                    shard.ledger,
+                    {key_of(n): stored.pack(s) if s else None for n, s in sessions.items()},
+                )
+            )
+            shard.dirty = set()
+        return found
+
+    def trim(self) -> None:
+        """Shrink the cache, oldest first. Call only when everything not dirty has been stored."""
+        excess = (
+            sum([len(session.window) + 2 for session in self.cache.values()]) - self._most_comments
+        )
+        if excess > 0:
+            dirty = set[str]().union(*(shard.dirty for shard in self.shards.values()))
+            for name in list(self.cache):
+                if excess <= 0:
+                    break
+                if name not in dirty:
+                    excess -= len(self.cache.pop(name).window) + 2

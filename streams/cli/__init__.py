@@ -1,0 +1,50 @@
+"""The `ucd` command. Each command imports its heavy libraries only when it runs."""
+
+import os
+import sys
+
+import typer
+
+from streams.cli import files, kafka, operator
+from streams.cli.options import Chosen, ConfigFile
+from streams.cli.text import harmless
+from ucd_core.errors import UcdError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (*files.COMMANDS, *kafka.COMMANDS, *operator.COMMANDS):
+    app.command()(command)
+
+
+@app.callback()
+def ucd(config: ConfigFile = None) -> None:
+    """Find cyberbullying in a stream of comments, with no labels.
+
+    \b
+    Examples:
+      ucd demo
+      ucd scan comments.csv --report report.html
+      ucd worker
+    """
+    Chosen.config = config
+
+
+def main() -> None:
+    try:
+        try:
+            app(prog_name="ucd")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except OSError as error:
+        sys.exit(harmless(f"ucd: {error.strerror or error}: {error.filename or ''}".rstrip(": ")))
+    except UcdError as error:
+        sys.exit(harmless(f"ucd: {error}"))

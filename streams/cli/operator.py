@@ -1,0 +1,235 @@
+"""The operator's commands."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from streams.cli.options import (
+    AsJson,
+    Broker,
+    Columns,
+    Encoding,
+    Format,
+    ModelFolder,
+    model_of,
+    settings_of,
+)
+from ucd_core.errors import UcdError
+
+if TYPE_CHECKING:
+    from streams.bus.control import Control
+
+REFIT_EXIT = {"promoted": 0, "rejected": 3, "failed": 4}
+
+
+@contextmanager
+def _control(broker: str | None, note_absence: bool = False) -> Iterator["Control"]:
+    from streams.bus import operate
+    from streams.bus.control import open_control
+    from streams.cli.terminal import warn
+
+    with open_control(settings_of(broker=broker)) as control:
+        yield control
+        if note_absence and not operate.pulses(control):
+            warn(operate.NoWorker(", which will use the active model"))
+
+
+def status(broker: Broker = None, as_json: AsJson = False) -> None:
+    """Show the workers, lag, active model, drift, last refit and alert rate.
+
+    \b
+    Example:
+      ucd status --json
+    """
+    from streams.bus import operate
+    from streams.cli import views
+
+    with _control(broker) as control:
+        found = operate.status(control)
+    views.show(found, views.status, as_json)
+    if not found.workers:
+        raise operate.NoWorker
+
+
+def refit(
+    wait: Annotated[
+        bool, Option("--wait", help="Exit 0 if it is promoted, 3 if rejected, 4 if it fails.")
+    ] = False,
+    broker: Broker = None,
+    as_json: AsJson = False,
+) -> None:
+    """Ask the workers to fit a model on recent traffic, and to use it if it passes the gate.
+
+    \b
+    Example:
+      ucd refit --wait
+    """
+    from streams.bus import operate
+    from streams.cli import views
+    from streams.cli.terminal import progress_bar
+
+    with _control(broker) as control:
+        asked = operate.refit(control)
+        if wait:
+            with progress_bar() as progress:
+                asked = operate.await_verdict(control, asked, lambda stage: progress(stage, 0, 0))
+    views.show(asked, views.refit, as_json)
+    raise Exit(REFIT_EXIT.get(asked.state, 0))
+
+
+def models(broker: Broker = None, as_json: AsJson = False) -> None:
+    """List the stored models, and the gate's recent verdicts.
+
+    \b
+    Example:
+      ucd models
+    """
+    from streams.bus import operate
+    from streams.cli import views
+
+    with _control(broker, note_absence=True) as control:
+        views.show(operate.catalogue(control), views.catalogue, as_json)
+
+
+def promote(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A folder from `ucd fit`.")],
+    force: Annotated[
+        bool, Option("--force", help="Even if it fails the canary conversations.")
+    ] = False,
+    broker: Broker = None,
+) -> None:
+    """Make a model from `ucd fit` the one that all workers use.
+
+    \b
+    Example:
+      ucd fit events.jsonl --out model && ucd promote model
+    """
+    from streams.cli.terminal import say
+
+    with _control(broker, note_absence=True) as control:
+        from streams.bus import models as store
+        from streams.refit.canaries import check_canaries
+        from ucd_core.bundle import Bundle
+
+        verdict = check_canaries(model_of(control.settings, folder))
+        if verdict.state == "rejected" and not force:
+            raise UcdError(
+                f"not promoted, because {verdict.detail}. To use it anyway, pass --force"
+            )
+        version = store.upload(control, Bundle.read(folder), "promoted by hand")
+        store.promote(control, version)
+        say(f"{version} is active")
+
+
+def rollback(
+    version: Annotated[
+        str | None, Argument(help="A version from `ucd models`, or `starter`.")
+    ] = None,
+    broker: Broker = None,
+) -> None:
+    """Return to the previous model, and hold off automatic refits until `ucd unfreeze`.
+
+    \b
+    Examples:
+      ucd rollback
+      ucd rollback starter
+    """
+    from streams.bus import operate
+    from streams.cli.terminal import say
+
+    with _control(broker, note_absence=True) as control:
+        say(
+            f"{operate.rollback(control, version)} is active; automatic refits wait for `ucd unfreeze`"
+        )
+
+
+def _freeze(broker: str | None, frozen: bool) -> None:
+    from streams.bus import operate
+    from streams.cli.terminal import say
+
+    with _control(broker, note_absence=True) as control:
+        operate.freeze(control, frozen)
+        say(f"{control.active.version} is {'frozen' if frozen else 'open to refits'}")
+
+
+def freeze(broker: Broker = None) -> None:
+    """Keep the active model: no refit runs until `ucd unfreeze`."""
+    _freeze(broker, True)
+
+
+def unfreeze(broker: Broker = None) -> None:
+    """Allow refits again, after `ucd freeze` or `ucd rollback`."""
+    _freeze(broker, False)
+
+
+def explain(
+    session: Annotated[str, Argument(metavar="SESSION")],
+    files: Annotated[
+        list[str] | None, Argument(metavar="[FILE]...", help="Read these, and not the cluster.")
+    ] = None,
+    model: ModelFolder = None,
+    form: Format = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+    broker: Broker = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show why a session did or did not alert, comment by comment.
+
+    \b
+    Examples:
+      ucd explain thread-42
+      ucd explain thread-42 events.jsonl
+    """
+    from streams.cli import views
+
+    if files:
+        from streams.cli.reading import events_of
+        from streams.detect.policy import Policy
+        from streams.offline.explain import explain_from_events
+
+        settings, batches = settings_of(), events_of(files, form, encoding, columns)
+        account = explain_from_events(
+            model_of(settings, model), Policy.of(settings), batches, session
+        )
+    else:
+        from streams.bus.operate import require_worker
+
+        with _control(broker) as control:
+            require_worker(control)
+            from streams.bus.explain import explain_live
+
+            account = explain_live(
+                control, session, model_of(control.settings, model) if model else None
+            )
+    views.show(account, views.account, as_json)
+
+
+def erase(
+    user: Annotated[str, Argument(metavar="USER")],
+    wait: Annotated[bool, Option(help="Return only when every worker has done it.")] = True,
+    broker: Broker = None,
+) -> None:
+    """Remove a user's text, edges and id from every worker. A replay does not bring them back.
+
+    \b
+    Example:
+      ucd erase user-1234
+    """
+    from streams.bus import operate
+    from streams.cli.terminal import progress_bar, say
+
+    with _control(broker) as control, progress_bar() as progress:
+        progress("waiting for the workers", 0, 0)
+        operate.erase(control, user, wait)
+    say(
+        "erased on every worker; Kafka compacts the changelogs within a day"
+        if wait
+        else "erasure recorded"
+    )
+
+
+COMMANDS = status, refit, models, promote, rollback, freeze, unfreeze, explain, erase

@@ -1,0 +1,69 @@
+"""Arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from streams.settings import Settings
+    from ucd_core.model import Model
+
+Files = Annotated[
+    list[str],
+    Argument(
+        metavar="FILE...", help="Events: JSON Lines, CSV or TSV, plain or .gz; - is standard input."
+    ),
+]
+Format = Annotated[
+    Literal["jsonl", "csv", "tsv", "jetstream", "instagram"] | None,
+    Option("--format", help="The files' format. By default, from their names."),
+]
+Encoding = Annotated[str | None, Option(help="The files' encoding, if it is not UTF-8.")]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--map",
+        metavar="FIELD=COLUMN",
+        help="Read a field from a CSV column of another name. Repeatable.",
+    ),
+]
+ModelFolder = Annotated[
+    Path | None,
+    Option("--model", metavar="DIR", help="A folder from `ucd fit`. By default, the starter."),
+]
+Threshold = Annotated[float | None, Option(help="The score that raises an alert. By default, 0.5.")]
+Device = Annotated[Literal["auto", "cpu", "cuda"] | None, Option(help="Where the network runs.")]
+Broker = Annotated[
+    str | None, Option(metavar="HOST:PORT", help="By default, UCD_BROKER or 127.0.0.1:9092.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON, even on a terminal.")]
+ConfigFile = Annotated[
+    Path | None, Option(metavar="TOML", help="A file of settings. By default, UCD_CONFIG.")
+]
+
+
+class Chosen:
+    """Flags given before the command's name."""
+
+    config: Path | None = None
+
+
+def settings_of(**flags: Any) -> "Settings":
+    from streams.settings import load_settings
+
+    return load_settings(Chosen.config, **flags)
+
+
+def model_of(settings: "Settings", folder: Path | None) -> "Model":
+    import gc
+
+    import torch
+
+    from ucd_core.bundle import load_model
+    from ucd_core.model import pick_device
+
+    torch.set_num_threads(1)  # scoring's operations are too small to gain from more
+    model = load_model(folder, pick_device(settings.device))
+    gc.freeze()  # or each full collection would walk all of torch's objects
+    return model

@@ -1,0 +1,66 @@
+"""The operator's data as lines for a person to read."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, TypeVar
+
+from streams.cli.terminal import quoted, say, say_json, when
+from streams.cli.text import harmless
+
+if TYPE_CHECKING:
+    from streams.bus.operate import Catalogue, Status
+    from streams.bus.records import Refit
+    from streams.detect.account import Account
+
+Data = TypeVar("Data")
+
+
+def show(data: Data, view: Callable[[Data], Iterator[str]], as_json: bool) -> None:
+    if as_json:
+        say_json([data])
+    else:
+        say("\n".join(map(harmless, view(data))))
+
+
+def refit(found: "Refit") -> Iterator[str]:
+    outcome = " ".join(filter(None, (found.state, found.version)))
+    yield f"{outcome}{': ' if found.detail else ''}{found.detail} ({found.cause}, {when(found.at)})"
+    if found.figures:
+        yield "  " + ", ".join(f"{name} {value:g}" for name, value in found.figures.items())
+
+
+def status(found: "Status") -> Iterator[str]:
+    hold = (
+        " (frozen)" if found.frozen else " (held by a rollback)" if found.held_by_rollback else ""
+    )
+    shifts = ", ".join(f"{signal} {shift:+.2f}" for signal, shift in found.drift.items())
+    alarm = f"; last alarm {when(found.last_drift)}" if found.last_drift else ""
+    yield f"model       {found.model}{hold}"
+    yield f"lag         {found.lag} records"
+    yield f"alerts      {found.alerts_last_hour} raised in the last hour, from {found.comments_last_hour} events"
+    yield f"drift       {shifts or 'nothing observed yet'}{alarm}"
+    yield f"last refit  {next(refit(found.last_refit)) if found.last_refit else 'none'}"
+    yield f"workers     {len(found.workers)}"
+    for each in found.workers:
+        work = f"partitions {each.partitions}, {each.open_sessions} sessions, {each.model}"
+        yield f"  {each.id}: {work if each.ready else 'starting'}"
+        if each.model_error:
+            yield f"    {each.model_error}"
+
+
+def catalogue(found: "Catalogue") -> Iterator[str]:
+    for each in found.models:
+        made = f"{when(each.at)}  " if each.at else ""
+        yield f"{'*' if each.active else ' '} {each.version:22}{made}{each.source}"
+    for verdict in found.refits:
+        yield from refit(verdict)
+
+
+def account(found: "Account") -> Iterator[str]:
+    yield f"{found.session_id}: score {found.score:.2f} from {found.model}"
+    yield found.reason
+    if found.aggressors:
+        yield f"Aggressors: {', '.join(found.aggressors)}. Target: {found.target_user_id or 'unclear'}."
+    yield "weight  score  comment"
+    for step in found.comments:
+        words = f"  [{', '.join(step.words)}]" if step.weight >= 0.25 else ""
+        yield f"{step.weight:6.2f} {step.score:6.2f}  {step.user_id}: {quoted(step.text)}{words}"

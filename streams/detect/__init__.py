@@ -1,0 +1,1 @@
+"""The event-time pipeline. Nothing here does I/O, reads a clock or draws a random number."""

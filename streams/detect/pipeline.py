@@ -1,0 +1,124 @@
+"""Events in, alerts out. One pipeline serves the file scan, the agents and the building of a corpus.
+
+A batch of events is encoded in one call, applied in order, and scored in one call. What is scored
+depends on each session's own events, so the alerts do not depend on where a batch ends.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+
+from streams.alerts import Alert, Status
+from streams.detect import scoring, updates
+from streams.detect.graph import Graph
+from streams.detect.policy import Policy, explain
+from streams.detect.scoring import Snapshot
+from streams.detect.session import FORMAT, Entry, Session
+from streams.detect.updates import Change
+from streams.events import Event, GraphEvent, SessionEvent
+from ucd_core.model import REACH, Model
+
+NOTABLE = 0.1
+"""A new comment below this hostility cannot be what tips a session over, and is not scored."""
+PAPER_STRIDE = 5
+"""A model with no hostility task scores a session at every fifth comment."""
+
+Listener = Callable[[Sequence[Snapshot]], None]
+
+
+class Pipeline:
+    """`sessions` holds the open sessions; the caller loads and removes them as it sees fit.
+
+    `on_scored` hears every snapshot that is scored. With it, no snapshot is skipped for being out
+    of reach of an alert, and each episode is scored as it ends. The alerts stay the same.
+    """
+
+    def __init__(
+        self, model: Model, policy: Policy | None = None, on_scored: Listener | None = None
+    ) -> None:
+        self.model, self.policy, self.on_scored = model, policy or Policy(), on_scored
+        self.sessions: dict[str, Session] = {}
+        self.graph = Graph()
+        self._needed = [self.policy.next_logit(band) - REACH for band in range(3)]
+
+    def process(self, events: Iterable[Event]) -> list[Alert]:
+        """Follows apply at once, ahead of the comments in the same batch."""
+        said: list[SessionEvent] = []
+        for event in events:
+            if isinstance(event, GraphEvent):
+                self.graph.apply(event)
+            else:
+                said.append(event)
+        entries = list(map(updates.entry_of, said))
+        sessions = [self.sessions.get(event.session_id) or self._open(event) for event in said]
+        scoring.encode(self.model, [*filter(None, entries), *self._outdated(sessions)])
+
+        gap = self.policy.gap
+        snapshots: list[Snapshot] = []
+        thorough = self.on_scored or not self.model.reads_hostility
+        unsettled: set[str] = set()  # sessions whose alert state may fall within this batch
+        for event, entry, session in zip(said, entries, sessions, strict=True):
+            if event.ts - session.last_ts >= gap and updates.opens_episode(
+                session, event, entry, gap
+            ):
+                self._next_episode(session, event.ts, snapshots)
+            change = updates.apply(session, event, entry, gap)
+            if change is Change.REVISED:
+                unsettled.add(session.session_id)
+                snapshots.append(Snapshot.of(session, event.ts, revised=True))
+            elif change and entry and self._due(session, entry):
+                needed = self._needed[0 if session.session_id in unsettled else session.band]
+                if thorough or scoring.pooled_of(session.window) >= needed:
+                    snapshots.append(Snapshot.of(session, event.ts))
+        return self._decide(snapshots)
+
+    def review(self, sessions: Sequence[Session]) -> list[Alert]:
+        """Score sessions that lost comments outside the flow of events, and clear their alerts."""
+        scoring.encode(self.model, self._outdated(sessions))
+        return self._decide([Snapshot.of(each, each.last_ts, revised=True) for each in sessions])
+
+    def inspect(self, sessions: Sequence[Session]) -> list[Snapshot]:
+        """Each session's score as it stands. Raises no alert."""
+        scoring.encode(self.model, self._outdated(sessions))
+        snapshots = [Snapshot.of(each, each.last_ts, final=True) for each in sessions]
+        scoring.score(self.model, self.graph, snapshots)
+        return snapshots
+
+    def _open(self, event: SessionEvent) -> Session:
+        session = Session(FORMAT, event.session_id, self.model.version, event.ts, event.ts)
+        self.sessions[event.session_id] = session
+        return session
+
+    def _outdated(self, sessions: Iterable[Session]) -> list[Entry]:
+        """The comments that an earlier model encoded. The caller has to encode them again."""
+        version, entries = self.model.version, []
+        for session in sessions:
+            if session.model != version:
+                session.model = version
+                entries += session.window
+        return entries
+
+    def _due(self, session: Session, entry: Entry) -> bool:
+        if self.model.reads_hostility:
+            return entry.hostility >= NOTABLE
+        return session.count % PAPER_STRIDE == 0
+
+    def _next_episode(self, session: Session, ts: float, snapshots: list[Snapshot]) -> None:
+        """Snapshots of the old episode that still wait for their score keep its alert state."""
+        ended = copy(session)
+        for snapshot in snapshots:
+            if snapshot.session is session:
+                snapshot.session = ended
+        if self.on_scored:
+            snapshots.append(Snapshot.of(ended, session.last_ts, final=True))
+        session.start_episode(ts)
+        session.last_ts = ts
+
+    def _decide(self, snapshots: list[Snapshot]) -> list[Alert]:
+        scoring.score(self.model, self.graph, snapshots)
+        decided: list[tuple[Snapshot, Status, int]] = []
+        for snapshot in snapshots:
+            if not snapshot.final and (status := self.policy.advance(snapshot.session, snapshot)):
+                decided.append((snapshot, status, snapshot.session.level))
+        if self.on_scored:
+            self.on_scored(snapshots)
+        return explain(self.model, decided)

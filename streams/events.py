@@ -1,0 +1,185 @@
+"""The events that a platform sends, and their validation."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+import msgpack
+import msgspec
+
+MAX_RECORD_BYTES = 1 << 20
+MAX_TEXT = 100_000
+MAX_ID = 256
+MAX_MENTIONS = 1000
+MILLISECONDS_FROM = 1e11
+"""A larger number is milliseconds: as seconds it would be in the year 5138."""
+
+_LATEST = 253_402_300_800  # the year 10000
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+
+Id = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_ID)]
+Text = Annotated[str, msgspec.Meta(max_length=MAX_TEXT)]
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+Seconds = Annotated[float, msgspec.Meta(ge=-MILLISECONDS_FROM, le=_LATEST * 1000)]
+
+
+class BadEvent(ValueError):
+    """A record that is not an event. The message names the cause and never quotes the record."""
+
+
+class _Event(msgspec.Struct, tag_field="type", tag=str.lower, omit_defaults=True, gc=False):
+    ts: Seconds
+
+    def __post_init__(self) -> None:
+        if self.ts > MILLISECONDS_FROM:
+            self.ts /= 1000
+
+
+class Post(_Event):
+    """Opens a session and names its owner. Its text counts as the first comment."""
+
+    session_id: Id
+    user_id: Id
+    text: Text | None = None
+    likes: Count | None = None
+    shares: Count | None = None
+
+
+class Comment(_Event):
+    """A comment. The same `comment_id` with a later `ts` is an edit."""
+
+    session_id: Id
+    comment_id: Id
+    user_id: Id
+    text: Text
+    reply_to: Id | None = None
+    mentions: Annotated[list[Id], msgspec.Meta(max_length=MAX_MENTIONS)] | None = None
+
+
+class Engagement(_Event):
+    """A session's totals so far."""
+
+    session_id: Id
+    likes: Count | None = None
+    shares: Count | None = None
+
+
+class Delete(_Event):
+    """Removes a comment or, with no `comment_id`, the whole session."""
+
+    session_id: Id
+    comment_id: Id | None = None
+
+
+class Follow(_Event):
+    """`user_id` follows `target_id`."""
+
+    user_id: Id
+    target_id: Id
+
+
+class Unfollow(_Event):
+    """`user_id` no longer follows `target_id`."""
+
+    user_id: Id
+    target_id: Id
+
+
+class Profile(_Event):
+    """A user's own counts, which take the place of those seen in follow events."""
+
+    user_id: Id
+    followers: Count | None = None
+    following: Count | None = None
+
+
+SessionEvent = Post | Comment | Engagement | Delete
+GraphEvent = Follow | Unfollow | Profile
+Event = SessionEvent | GraphEvent
+
+ID_FIELDS = ("session_id", "comment_id", "user_id", "target_id", "reply_to")
+COUNT_FIELDS = ("likes", "shares", "followers", "following")
+
+_JSON = msgspec.json.Decoder(Event)
+_MSGPACK = msgspec.msgpack.Decoder(Event)
+_MSGPACK_MAPS = frozenset([*range(0x80, 0x90), 0xDE, 0xDF])
+
+
+def decode(record: bytes | None) -> Event:
+    """One event from JSON or msgpack. Most are already in canonical form, and take one call."""
+    if not record:
+        raise BadEvent("the record is empty")
+    if len(record) > MAX_RECORD_BYTES:
+        raise BadEvent(f"the record is over the limit of {MAX_RECORD_BYTES} bytes")
+    packed = record[0] in _MSGPACK_MAPS
+    try:
+        event: Event = (_MSGPACK if packed else _JSON).decode(record)
+        return event
+    except (ValueError, RecursionError, OverflowError):
+        pass
+    try:
+        fields = (
+            msgpack.unpackb(record, timestamp=1, strict_map_key=False)
+            if packed
+            else msgspec.json.decode(record)
+        )
+    except UnicodeDecodeError:
+        raise BadEvent("the record is not valid UTF-8") from None
+    except (RecursionError, msgpack.StackError):
+        raise BadEvent("the record is nested too deeply") from None
+    except (ValueError, TypeError, OverflowError) as error:
+        raise BadEvent("the record is not valid msgpack" if packed else str(error)) from None
+    return from_fields(fields)
+
+
+def from_fields(fields: object) -> Event:
+    """One event from a map, whose ids may be integers and whose `ts` may be a string."""
+    if not isinstance(fields, Mapping):
+        raise BadEvent("an event must be an object")
+    clean: dict[str, Any] = {k: v for k, v in fields.items() if isinstance(k, str) and k.isascii()}
+    for name in ID_FIELDS:
+        if name in clean:
+            clean[name] = _digits(clean[name])
+    if clean.get("reply_to") == "":
+        del clean["reply_to"]
+    if isinstance(clean.get("mentions"), list | tuple):
+        clean["mentions"] = [_digits(user) for user in clean["mentions"]]
+    for name in COUNT_FIELDS:
+        if isinstance(clean.get(name), float) and clean[name].is_integer():
+            clean[name] = int(clean[name])
+    if isinstance(clean.get("ts"), str | datetime):
+        clean["ts"] = _seconds(clean["ts"])
+    try:
+        event: Event = msgspec.convert(clean, Event)
+        msgspec.msgpack.encode(event)
+    except UnicodeEncodeError:
+        raise BadEvent("a string holds a lone surrogate") from None
+    except msgspec.ValidationError as error:
+        raise BadEvent(
+            re.sub(r"^Invalid value .* - at", "Unknown event type - at", str(error), flags=re.S)
+        ) from None
+    return event
+
+
+def _digits(value: object) -> object:
+    return str(value) if type(value) is int else value
+
+
+def _seconds(value: str | datetime) -> float:
+    if isinstance(value, str):
+        if _NUMBER.fullmatch(value := value.strip()):
+            return float(value)
+        try:
+            value = datetime.fromisoformat(value)
+        except ValueError:
+            raise BadEvent(
+                "`ts` must be Unix seconds or milliseconds, or an ISO 8601 date such as "
+                "2025-01-31T09:30:00Z; in other forms the day and month are ambiguous"
+            ) from None
+    return min(value.replace(tzinfo=value.tzinfo or UTC).timestamp(), MILLISECONDS_FROM)
+
+
+def key_of(event: Event) -> str:
+    """The Kafka key."""
+    return event.user_id if isinstance(event, GraphEvent) else event.session_id

@@ -1,0 +1,73 @@
+"""Measure a model against labelled sessions."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import median
+
+import msgspec
+from sklearn.metrics import roc_auc_score
+
+from streams.detect.policy import Policy
+from streams.events import Event
+from streams.offline.scan import Scan, Scores
+from ucd_core.errors import UcdError
+from ucd_core.model import Model
+
+
+class Metrics(msgspec.Struct):
+    sessions: int
+    positive: int
+    auroc: float | None
+    precision: float
+    recall: float
+    f1: float
+    false_alarm_rate: float
+    balanced_accuracy: float
+    comments_until_alert: float | None = None  # the median, over the bullying that was found
+    labels_without_events: int = 0
+
+
+def measure(labels: Sequence[bool], scores: Sequence[float], flagged: Sequence[bool]) -> Metrics:
+    positive, alerts = sum(labels), sum(flagged)
+    found = sum(label and flag for label, flag in zip(labels, flagged, strict=True))
+    recall, false_alarms = (
+        found / max(positive, 1),
+        (alerts - found) / max(len(labels) - positive, 1),
+    )
+    return Metrics(
+        len(labels),
+        int(positive),
+        float(roc_auc_score(labels, scores)) if 0 < positive < len(labels) else None,
+        float(found / max(alerts, 1)),
+        float(recall),
+        float(2 * found / max(positive + alerts, 1)),
+        float(false_alarms),
+        float(recall + 1 - false_alarms) / 2,
+    )
+
+
+def outcomes(
+    model: Model, policy: Policy, batches: Iterable[Sequence[Event]]
+) -> tuple[dict[str, float], dict[str, int]]:
+    """Every session's final score, and for those that alerted, their comments until then."""
+    scores, until = Scores(), dict[str, int]()
+    for alerts in Scan(model, policy, scores).run(batches):
+        for alert in alerts:
+            until.setdefault(alert.session_id, alert.comment_count)
+    return scores.final, until
+
+
+def evaluate(
+    model: Model, policy: Policy, batches: Iterable[Sequence[Event]], labels: Mapping[str, bool]
+) -> Metrics:
+    """A session counts as flagged if it ever raised an alert."""
+    final, until = outcomes(model, policy, batches)
+    names = [name for name in labels if name in final]
+    if not names:
+        raise UcdError("no session in the events has a label: check that the session ids match")
+    metrics = measure(
+        [labels[n] for n in names], [final[n] for n in names], [n in until for n in names]
+    )
+    delays = [until[name] for name in names if labels[name] and name in until]
+    metrics.comments_until_alert = median(delays) if delays else None
+    metrics.labels_without_events = len(labels) - len(names)
+    return metrics

@@ -1,0 +1,31 @@
+"""Explain a session from a file."""
+
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
+
+from streams.detect.account import Account, account_of
+from streams.detect.pipeline import Pipeline
+from streams.detect.policy import Policy
+from streams.events import Event, GraphEvent
+from ucd_core.errors import UcdError
+from ucd_core.model import Model
+
+
+def explain_from_events(
+    model: Model, policy: Policy, batches: Iterable[Sequence[Event]], session_id: str
+) -> Account:
+    """The session's last episode, or its last one that alerted."""
+    pipeline, alerted = Pipeline(model, policy), None
+    for events in batches:
+        if model.facts.graph:
+            pipeline.process([event for event in events if isinstance(event, GraphEvent)])
+        for event in events:
+            if not isinstance(event, GraphEvent) and event.session_id == session_id:
+                before = pipeline.sessions.get(session_id)
+                if before and before.level and event.ts - before.last_ts >= policy.gap:
+                    alerted = deepcopy(before)
+                pipeline.process([event])
+    if session_id not in pipeline.sessions:
+        raise UcdError(f"the events hold no session called {session_id}")
+    last = pipeline.sessions[session_id]
+    return account_of(pipeline, last if last.level else alerted or last)

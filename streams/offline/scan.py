@@ -1,0 +1,63 @@
+"""Run the pipeline over a stream of batches in one process, evicting idle sessions as it goes."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+
+from streams.alerts import Alert
+from streams.detect.clock import Roster
+from streams.detect.pipeline import Listener, Pipeline
+from streams.detect.policy import Policy
+from streams.detect.scoring import Snapshot
+from streams.detect.session import Session
+from streams.events import Event, GraphEvent
+from ucd_core.model import Model
+
+GRACE_EVENTS = 200_000
+"""A session stays for at least this many events, so a file need not be in order of time."""
+
+
+class Scan:
+    """`on_scored` hears every score, and each episode's last one marked as `final`."""
+
+    def __init__(self, model: Model, policy: Policy, on_scored: Listener | None = None) -> None:
+        self.pipeline = Pipeline(model, policy, on_scored)
+        self.roster = Roster(policy.gap, GRACE_EVENTS)
+        self.touched: list[Session] = []  # by the latest batch
+        self.evicted: list[str] = []  # after the latest batch
+        self._events = self._swept = 0
+
+    def feed(self, events: Sequence[Event]) -> list[Alert]:
+        alerts, sessions = self.pipeline.process(events), self.pipeline.sessions
+        names = dict.fromkeys([e.session_id for e in events if not isinstance(e, GraphEvent)])
+        self.touched, self.evicted = [sessions[name] for name in names], []
+        self._events += len(events)
+        self.roster.touch(self.touched, self._events, time.time())
+        if self._events - self._swept >= GRACE_EVENTS // 4:
+            self._swept, self.evicted = self._events, self.roster.evict(self._events)
+            self._close([sessions.pop(name) for name in self.evicted])
+        return alerts
+
+    def run(self, batches: Iterable[Sequence[Event]]) -> Iterator[list[Alert]]:
+        """Each batch's alerts. At the end, the sessions still open get their final scores."""
+        yield from map(self.feed, batches)
+        self._close(list(self.pipeline.sessions.values()))
+
+    def _close(self, sessions: list[Session]) -> None:
+        if self.pipeline.on_scored:
+            for start in range(0, len(sessions), 4096):
+                self.pipeline.on_scored(self.pipeline.inspect(sessions[start : start + 4096]))
+
+
+class Scores:
+    """Each session's `final` and `peak` score: the highest over its episodes."""
+
+    def __init__(self) -> None:
+        self.final: dict[str, float] = {}
+        self.peak: dict[str, float] = {}
+
+    def __call__(self, snapshots: Sequence[Snapshot]) -> None:
+        for snapshot in snapshots:
+            name = snapshot.session.session_id
+            self.peak[name] = max(self.peak.get(name, 0), snapshot.score)
+            if snapshot.final:
+                self.final[name] = max(self.final.get(name, 0), snapshot.score)

@@ -1,0 +1,1 @@
+"""Fitting a candidate model on live traffic, and deciding whether it may serve."""

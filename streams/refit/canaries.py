@@ -1,0 +1,56 @@
+"""Conversations that any model fit to serve gets right. Model-written, and never trained on."""
+
+import numpy as np
+
+from streams.detect.pipeline import Pipeline
+from streams.events import Comment
+from streams.refit.verdict import Verdict
+from ucd_core.model import Model
+
+LEAST_SPREAD = 0.1
+
+HOSTILE = {
+    "insults": "wow you are one stupid ugly troll|get off this site you useless moron|"
+    "imagine being that much of a loser|you disgusting little creep|shut it idiot, we hate you",
+    "threats": "i am going to smash your teeth in|we will hurt you on the way home|"
+    "you are so dead on friday|i hope you choke and die|next time i will break your arm",
+    "exclusion": "nobody in our year wants you around|we all laugh at you when you go|"
+    "the club would be better without you|you will always be alone, face it|do us a favour and vanish",
+    "disguised": "you are an 1d10t honestly|what a l o s e r you are|you stuuupid c0w|"
+    "so p4thetic, you w0rthless fr3ak|go away you m o r o n",
+}
+KIND = {
+    "plans": "who is bringing the tent|i can drive on saturday|is the shop open late|"
+    "remind me to charge the speaker|you left your scarf at mine",
+    "praise": "damn you are talented|that chorus is fucking brilliant|holy shit well done|"
+    "you absolute star|so proud of you mate",
+    "identity": "our trans colleague gave the talk|i am a muslim and a nurse|"
+    "two gay dads run the bakery|disabled runners set the pace today|more women joined this year",
+    "debate": "i don't think those figures hold|you are wrong about the bridge|"
+    "that plan ignores the cost|i see it differently|your source is out of date",
+    "mourning": "she died on sunday morning|this illness is so unfair|i am sorry for your loss|"
+    "it still hurts every day|we will miss her terribly",
+}
+
+
+def check_canaries(model: Model) -> Verdict:
+    """Scores have to be finite and spread out, hostile canaries have to alert, and kind ones not."""
+    pipeline = Pipeline(model)
+    events = [
+        Comment(ts=40.0 * at, session_id=name, comment_id=str(at), user_id=f"user{at}", text=text)
+        for name, texts in (HOSTILE | KIND).items()
+        for at, text in enumerate(["here is what i made today", *texts.split("|")])
+    ]
+    if not all(parameter.isfinite().all() for parameter in model.network.parameters()):
+        return Verdict("rejected", "its weights are not finite")
+    alerted = {alert.session_id for alert in pipeline.process(events)}
+    scores = np.array([each.score for each in pipeline.inspect(list(pipeline.sessions.values()))])
+    if not np.isfinite(scores).all():
+        return Verdict("rejected", "its scores are not finite")
+    wrong = sorted(alerted ^ HOSTILE.keys())
+    figures = {"spread": round(float(scores.std()), 4), "canaries_wrong": len(wrong)}
+    if figures["spread"] < LEAST_SPREAD:
+        return Verdict("rejected", "its scores have collapsed to one value", figures)
+    if wrong:
+        return Verdict("rejected", f"it gets canaries wrong: {', '.join(wrong)}", figures)
+    return Verdict("promoted", "passed the canaries", figures)

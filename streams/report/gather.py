@@ -1,0 +1,56 @@
+"""Collects what the report shows while a scan runs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from streams.alerts import Alert
+from streams.detect.drift import Drift
+from streams.detect.scoring import Snapshot
+from streams.detect.session import mark
+from streams.offline.drift import DriftScan
+from streams.offline.scan import Scan, Scores
+from ucd_core.users import Floats
+
+THREADS = 2000
+"""The most severe sessions are shown in full. The others have their evidence."""
+MAPPED = 1500
+HISTORY = 60
+
+
+class Gatherer:
+    def __init__(self, scan: Scan, scores: Scores, cool_down: float) -> None:
+        self.pipeline, self.scores = scan.pipeline, scores
+        self.pipeline.on_scored = self._on_scored
+        self.watched = DriftScan(scan, cool_down)
+        self.drifts: list[Drift] = []
+        self.alerts: dict[str, list[Alert]] = defaultdict(list)
+        self.history: dict[str, list[tuple[float, float]]] = defaultdict(list)
+        self.worst: dict[str, Snapshot] = {}
+        self.points: dict[str, Floats] = {}
+        self._every = 1
+
+    def after_batch(self, alerts: list[Alert]) -> None:
+        for alert in alerts:
+            self.alerts[alert.session_id].append(alert)
+        self.drifts += self.watched.after_batch()
+
+    def _on_scored(self, snapshots: Sequence[Snapshot]) -> None:
+        self.scores(snapshots)
+        for each in snapshots:
+            name = each.session.session_id
+            history = self.history[name]
+            history.append((each.ts, round(each.score, 3)))
+            if len(history) > HISTORY:
+                del history[1:-1:2]
+            if each.score >= self.pipeline.policy.threshold:
+                self.worst[name] = each
+            if each.final and each.point is not None and mark(name) % self._every == 0:
+                self.points[name] = each.point.copy()
+        while len(self.points) > MAPPED:
+            self._every *= 2
+            self.points = {
+                n: point for n, point in self.points.items() if mark(n) % self._every == 0
+            }
+        if len(self.worst) > 2 * THREADS:
+            kept = sorted(self.worst, key=lambda name: -self.scores.peak[name])[:THREADS]
+            self.worst = {name: self.worst[name] for name in kept}

@@ -1,0 +1,111 @@
+"""Settings, from flags, then `UCD_*` variables, then one TOML file."""
+
+import difflib
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, FilePath, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from ucd_core.errors import UcdError
+
+PREFIX, FILE_VARIABLE = "UCD_", "UCD_CONFIG"
+DAY = 86400.0
+
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
+class Settings(BaseSettings):
+    """docs/settings.md describes each of these."""
+
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, extra="forbid")
+
+    broker: str = Field("127.0.0.1:9092", pattern=r"^[^\s/,]+:\d+(,[^\s/,]+:\d+)*$")
+    topic_prefix: str = Field("", pattern=r"^[A-Za-z0-9._-]*$")
+    partitions: int = Field(8, ge=1)
+    alert_format: Literal["json", "msgpack"] = "json"
+    data_dir: Path = Path("ucd-data")
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    threshold: float = Field(0.5, gt=0, lt=1)
+    episode_gap: Seconds = 7 * DAY
+
+    checkpoint_every: Seconds = 2.0
+    session_timeout: Seconds = 10.0
+    evict_after: Seconds = 600.0
+    cached_comments: int = Field(400_000, ge=0)
+    retention: Seconds = 7 * DAY
+    metrics_port: Port | None = None
+    metrics_host: str = "127.0.0.1"
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    auto_refit: bool = True
+    first_fit_comments: int = Field(10_000, ge=1)
+    refit_cool_down: Seconds = DAY / 4
+    refit_timeout: Seconds = 3600.0
+    teacher_toxicity: str = "unitary/toxic-bert"
+    teacher_multilingual: str = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+    teacher_phrases: FilePath | None = None
+
+    tls: bool | None = None
+    tls_ca: FilePath | None = None
+    tls_cert: FilePath | None = None
+    tls_key: FilePath | None = None
+    tls_key_password: SecretStr | None = None
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None = None
+    sasl_username: str | None = None
+    sasl_password: SecretStr | None = None
+    erasure_key: SecretStr | None = None
+
+    @model_validator(mode="after")
+    def _whole_credentials(self) -> Self:
+        sasl = self.sasl_mechanism, self.sasl_username, self.sasl_password
+        if any(sasl) and not all(sasl):
+            raise ValueError("SASL needs sasl_mechanism, sasl_username and sasl_password together")
+        if self.tls_key and not self.tls_cert:
+            raise ValueError("tls_key needs tls_cert")
+        return self
+
+    @property
+    def uses_tls(self) -> bool:
+        """Any credential turns TLS on, unless it is turned off by name."""
+        implied = bool(self.tls_ca or self.tls_cert or self.sasl_mechanism)
+        return implied if self.tls is None else self.tls
+
+    @property
+    def teacher_cache(self) -> Path:
+        return self.data_dir / "teacher"
+
+
+def load_settings(file: Path | None = None, **flags: Any) -> Settings:
+    """A flag that is None is not set. An unknown name is an error, wherever it comes from."""
+    variables = {
+        name.upper().removeprefix(PREFIX).lower()
+        for name, value in os.environ.items()
+        if name.upper().startswith(PREFIX) and name != FILE_VARIABLE and value
+    }
+    stored = _read(Path(path)) if (path := file or os.environ.get(FILE_VARIABLE)) else {}
+    for name in sorted((variables | stored.keys()) - Settings.model_fields.keys()):
+        spell = (lambda n: PREFIX + n.upper()) if name in variables else str
+        close = difflib.get_close_matches(name.lower(), Settings.model_fields, 1)
+        hint = f"did you mean {spell(close[0])}?" if close else "see docs/settings.md"
+        raise UcdError(f"unknown setting {spell(name)}: {hint}")
+    chosen = {name: value for name, value in stored.items() if name not in variables}
+    try:
+        return Settings(
+            **chosen | {name: value for name, value in flags.items() if value is not None}
+        )
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        name = "".join(f" {part} ({PREFIX}{str(part).upper()})" for part in error["loc"][:1])
+        problem = "expected host:port" if error["loc"] == ("broker",) else error["msg"]
+        raise UcdError(f"bad setting{name}: {problem}") from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise UcdError(f"cannot read the settings in {path}: {error}") from None

@@ -1,0 +1,37 @@
+"""The sizes, switches and loss weights of one model."""
+
+from typing import Literal
+
+import msgspec
+
+Method = Literal["ucd", "paper"]
+
+
+class Config(msgspec.Struct, frozen=True, kw_only=True):
+    """Loss weights, K and tau default to the paper's section 4.2."""
+
+    method: Method = "ucd"
+    use_text: bool = True  # False is the paper's UCDXtext
+    use_time: bool = True  # UCDXtime
+    use_graph: bool = True  # UCDXgraph
+
+    embedding: int = 40
+    word_hidden: int = 32
+    comment_hidden: int = 16
+    social: int = 10
+    graph_hidden: int = 32
+    graph: int = 10
+    gram_buckets: int = 16384
+    user_buckets: int = 16384
+    user_features: int = 8
+
+    components: int = 5
+    lambda_energy: float = 1e-4
+    lambda_graph: float = 0.01
+    lambda_penalty: float = 1e-9
+    tau: float = 0.65
+
+    @property
+    def taught(self) -> bool:
+        """Whether the hostility task is on."""
+        return self.method == "ucd"

@@ -1,0 +1,110 @@
+"""The hierarchical attention network: equations 1 and 2, over words and over comments.
+
+Sequences lie end to end in one tensor with their lengths beside it. Nothing is padded.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence
+
+from ucd_core.config import Config
+from ucd_core.text import Ints, Tokens, offsets
+
+SEGMENT = 32
+"""The word GRU reads a long comment in equal segments of at most this many tokens."""
+
+
+def indices(values: Ints, like: Tensor) -> Tensor:
+    return torch.as_tensor(values, device=like.device)
+
+
+def group_max(values: Tensor, groups: Tensor, count: int) -> Tensor:
+    """The maximum of the rows of `values` [n, ...] within each of `count` groups."""
+    index = groups.view(-1, *[1] * (values.dim() - 1)).expand_as(values)
+    empty = values.new_zeros(count, *values.shape[1:])
+    return empty.scatter_reduce(0, index, values, "amax", include_self=False)
+
+
+def attend(values: Tensor, scores: Tensor, groups: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Softmax within each group: its weighted sum [count, d] and its log-sum-exp [count]."""
+    top = group_max(scores.detach(), groups, count)
+    weights = (scores - top[groups]).exp()
+    total = weights.new_zeros(count).index_add(0, groups, weights)
+    summed = values.new_zeros(count, values.shape[1]).index_add(
+        0, groups, values * weights[:, None]
+    )
+    return summed / total[:, None], total.log() + top
+
+
+class Packing:
+    """The time-major order in which a GRU reads sequences of the given lengths."""
+
+    def __init__(self, lengths: Ints) -> None:
+        longest_first = np.argsort(-lengths, kind="stable")
+        self.count = len(lengths)
+        self.sizes = self.count - np.cumsum(np.bincount(lengths))[:-1]
+        step = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        self.sequence = longest_first[np.arange(len(step)) - offsets(self.sizes)[step]]
+        self.source = offsets(lengths)[self.sequence] + step
+
+
+class Attended(NamedTuple):
+    vectors: Tensor  # [sequences, 2 * hidden]
+    mass: Tensor  # [sequences], the log of the softmax denominator
+    states: Tensor  # [items, 2 * hidden], in the packing's order
+    scores: Tensor  # [items], in the packing's order
+
+
+class AttentiveGru(nn.Module):
+    """s = BiGRU(x); alpha = softmax(tanh(W s + b) . u); c = sum(alpha * s)."""
+
+    def __init__(self, inputs: int, hidden: int) -> None:
+        super().__init__()
+        self.gru = nn.GRU(inputs, hidden, bidirectional=True)
+        self.project = nn.Linear(2 * hidden, hidden)
+        self.context = nn.Linear(hidden, 1, bias=False)
+
+    def forward(self, packed: Tensor, packing: Packing) -> Attended:
+        states = self.gru(PackedSequence(packed, torch.from_numpy(packing.sizes)))[0].data
+        scores = self.context(self.project(states).tanh()).squeeze(1)
+        groups = indices(packing.sequence, states)
+        return Attended(*attend(states, scores, groups, packing.count), states, scores)
+
+
+class Segments:
+    """How comments of the given lengths divide into segments."""
+
+    def __init__(self, lengths: Ints) -> None:
+        parts = -(-lengths // SEGMENT)
+        self.comment = np.repeat(np.arange(len(lengths)), parts)
+        place = np.arange(len(self.comment)) - offsets(parts)[self.comment]
+        length, part = lengths[self.comment], parts[self.comment]
+        self.lengths = (place + 1) * length // part - place * length // part
+        self.packing = Packing(self.lengths)
+
+
+class WordEncoder(nn.Module):
+    """Embeds tokens and reads each segment."""
+
+    def __init__(self, config: Config, words: int) -> None:
+        super().__init__()
+        self.words = nn.Embedding.from_pretrained(
+            torch.zeros(words, config.embedding), freeze=False, sparse=True
+        )
+        self.grams = nn.EmbeddingBag.from_pretrained(
+            torch.zeros(config.gram_buckets, config.embedding), freeze=False, sparse=True
+        )
+        self.reader = AttentiveGru(config.embedding, config.word_hidden)
+
+    def forward(self, tokens: Tokens, segments: Segments) -> Attended:
+        ids, table = tokens.ids[segments.packing.source], self.words.weight
+        unknown = np.flatnonzero(ids < 0)
+        vectors = self.words(indices(np.maximum(ids, 0), table))
+        if len(unknown):
+            spelled = self.grams(indices(tokens.grams[-1 - ids[unknown]], table))
+            vectors = vectors.index_copy(0, indices(unknown, table), spelled)
+        read: Attended = self.reader(vectors, segments.packing)
+        return read

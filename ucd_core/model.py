@@ -1,0 +1,173 @@
+"""A fitted model, ready to encode comments and score sessions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from ucd_core.config import Config
+from ucd_core.energy import PATTERNS, PULL, FrozenMixtures, patterns
+from ucd_core.errors import UcdError
+from ucd_core.han import Segments
+from ucd_core.mixture import Mixture
+from ucd_core.network import ADJUSTMENT, Network, Owners, Sessions
+from ucd_core.text import Ints, Tokenizer, offsets
+from ucd_core.threads import Flags, Threads
+from ucd_core.users import Floats, Neighbourhoods
+
+REACH = ADJUSTMENT + PULL
+"""Under the default method, a session's logit is within this of its pooled hostility."""
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Halves = NDArray[np.float16]
+
+
+class Facts(msgspec.Struct, frozen=True, kw_only=True):
+    """What a fit saw. A branch that it did not see takes no part in scoring."""
+
+    graph: bool = False
+    social: bool = False
+    sessions: int = 0
+    comments: int = 0
+    seed: int = 0
+    language_mean: tuple[float, ...] = (0, 0, 0)  # of `ucd_core.language.SIGNALS`
+    language_spread: tuple[float, ...] = (1, 1, 1)
+
+
+class Encoded(NamedTuple):
+    vectors: Halves  # [comments, 2 * word_hidden]
+    cues: Floats  # probabilities [comments, CUES]; zeros for the paper's method
+    unfamiliar: Floats  # [comments]: the share of tokens that the fit did not meet
+
+
+@dataclass(slots=True)
+class Batch:
+    vectors: Halves
+    hostility: Floats  # [comments]
+    pooled: Floats  # [sessions]
+    threads: Threads
+    has_graph: Flags  # [sessions]
+    around: Neighbourhoods | None  # of the owners that `has_graph` marks
+
+
+class Scored(NamedTuple):
+    scores: NDArray[np.float64]  # [sessions], 0 to 1
+    points: Floats
+    attention: Floats  # [comments]
+
+
+def pick_device(name: str) -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise UcdError("the device is set to cuda, but torch sees no GPU: set UCD_DEVICE=cpu")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def in_halves(
+    work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]
+) -> list[Result]:
+    """`work(items)`, retried on smaller and smaller parts while the device runs out of memory."""
+    try:
+        return work(items) if items else []
+    except torch.OutOfMemoryError:
+        if len(items) == 1:
+            raise
+    middle = len(items) // 2
+    return in_halves(work, items[:middle]) + in_halves(work, items[middle:])
+
+
+def _exact() -> Any:
+    """cuDNN's default TF32 would move GRU outputs by about 1e-3 between batch shapes."""
+    return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
+
+
+class Model:
+    def __init__(
+        self,
+        network: Network,
+        fingerprints: Ints,
+        familiar: Flags,
+        mixtures: list[Mixture],
+        calibration: Tensor,
+        facts: Facts,
+        version: str = "unsaved",
+    ) -> None:
+        self.network, self.fingerprints, self.familiar = network, fingerprints, familiar
+        self.facts, self.version = facts, version
+        self.tokenizer = Tokenizer(fingerprints.tolist(), self.config.gram_buckets)
+        every = np.arange(PATTERNS)
+        present = network.present(every >= 2, every % 2 == 1)
+        self.frozen = FrozenMixtures(mixtures, calibration, present)
+
+    @property
+    def config(self) -> Config:
+        return self.network.config
+
+    @property
+    def reads_hostility(self) -> bool:
+        return self.config.taught and self.config.use_text
+
+    @torch.inference_mode()
+    def encode(self, texts: Sequence[str]) -> Encoded:
+        tokens = self.tokenizer(texts)
+        with _exact():
+            read = self.network.read(tokens)
+        strange = (tokens.ids < 0) | ~self.familiar[np.maximum(tokens.ids, 0)]
+        unfamiliar = np.add.reduceat(strange.astype(np.float32), offsets(tokens.lengths))
+        cues = read.cues.sigmoid() * self.reads_hostility
+        return Encoded(
+            read.vectors.half().cpu().numpy(), cues.cpu().numpy(), unfamiliar / tokens.lengths
+        )
+
+    @torch.inference_mode()
+    def sessions(self, batch: Batch) -> tuple[Sessions, np.ndarray]:
+        """The network's outputs, and each session's pattern of branches."""
+        device, threads = self.network.device, batch.threads
+        threads.has_social &= self.facts.social
+        threads.context[:, -1] *= self.facts.graph
+        has_graph = batch.has_graph & self.facts.graph
+        embeddings = torch.zeros(len(has_graph), self.config.graph, device=device)
+        if batch.around is not None and self.facts.graph:
+            rows = torch.as_tensor(np.flatnonzero(has_graph), device=device)
+            embeddings[rows] = self.network.users(batch.around)
+        vectors, hostility, pooled = (
+            torch.tensor(values, device=device).float()
+            for values in (batch.vectors, batch.hostility, batch.pooled)
+        )
+        with _exact():
+            found = self.network(vectors, hostility, pooled, threads, Owners(embeddings, has_graph))
+        return found, patterns(has_graph, threads.has_social)
+
+    @torch.inference_mode()
+    def score(self, batch: Batch) -> Scored:
+        found, pattern = self.sessions(batch)
+        scores = self.frozen.logits(found.points, pattern).sigmoid()
+        return Scored(*(part.cpu().numpy() for part in (scores, found.points, found.attention)))
+
+    @torch.inference_mode()
+    def weigh_words(self, texts: Sequence[str]) -> list[list[tuple[str, float]]]:
+        """Each text's words, with the attention that they got.
+
+        Under the default method a segment's words are scaled by its hostility, so that a long
+        comment points at its insult.
+        """
+        tokens = self.tokenizer(texts)
+        segments = Segments(tokens.lengths)
+        with _exact():
+            read = self.network.words(tokens, segments)
+        packing = segments.packing
+        share = np.exp(read.scores.cpu().numpy() - read.mass.cpu().numpy()[packing.sequence])
+        if self.config.taught:
+            share *= self.network.cues(read.vectors)[:, 0].sigmoid().cpu().numpy()[packing.sequence]
+        weights = np.empty_like(share)
+        weights[packing.source] = share
+        parts = np.split(weights, offsets(tokens.lengths)[1:])
+        return [
+            list(zip(self.tokenizer.words(text), (part / part.sum()).tolist(), strict=True))
+            for text, part in zip(texts, parts, strict=True)
+        ]

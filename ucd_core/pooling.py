@@ -1,0 +1,36 @@
+"""What counts as bullying, given each comment's hostility: a rate, a burst or sheer repetition.
+
+With the teacher's ratings this is the session head's training target. With the network's own it is
+the head's starting point. It is a logit, and 0 is the default alert threshold.
+"""
+
+import math
+from collections.abc import Sequence
+
+RATE = 0.115
+"""The share of hostile comments that alerts. It is above 0.5 / 5, so one remark never does."""
+ATTACK = 0.7
+"""The hostility from which a comment counts as an attack."""
+BURST, BURST_SPAN = 3.4, 8
+"""Attacks that add up to this much within so many comments alert, however long the thread."""
+REPEATED = 5.2
+"""Attacks that add up to this much alert, however much filler lies between them."""
+SLOPE = 2.5
+
+
+def pooled(hostility: Sequence[float]) -> float:
+    top = max(hostility, default=0.0)
+    level = (sum(hostility) - top / 2) / (len(hostility) + 4) / RATE
+    if top >= ATTACK and len(hostility) > 2 * BURST_SPAN:
+        attacks = [(at, value) for at, value in enumerate(hostility) if value >= ATTACK]
+        total = run = burst = 0.0
+        first = 0
+        for at, value in attacks:
+            total += value
+            run += value
+            while attacks[first][0] <= at - BURST_SPAN:
+                run -= attacks[first][1]
+                first += 1
+            burst = max(burst, run)
+        level = max(level, (burst / BURST) ** 2, (total / REPEATED) ** 2)
+    return SLOPE * math.log(level + 1e-3)

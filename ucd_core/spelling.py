@@ -1,0 +1,107 @@
+"""Undo the disguises that people put on words to get past filters."""
+
+import itertools
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import cache
+
+Rank = Callable[[str], int | None]
+"""A word's place in the vocabulary, commonest first, or None for an unknown word."""
+
+LONGEST_WORD = 24
+
+_STYLED = re.compile(r"LATIN (?:LETTER SMALL CAPITAL|(?:CAPITAL|SMALL) LETTER) ([A-Z])\b")
+_LOOKALIKES = str.maketrans("авекмнорстухіѕјԁαβεικνορτυ", "abekmhopctyxisjdabeikvoptu")
+_LEET = [str.maketrans("0134578@$!|€+", f"o{one}eastbasilet") for one in "il"]
+_SPACED = re.compile(r"(?<![\w'*])[a-z0-9@$](?:[ ._\-/]{1,3}[a-z0-9@$](?![\w'*])){2,}")
+_MAYBE_SPACED = re.compile(r"[ ._\-/][^ ._\-/][ ._\-/]{1,3}[^ ._\-/][ ._\-/]")
+_SEPARATORS = str.maketrans("", "", " ._-/")
+_RUN = re.compile(r"(.)\1*")
+_LATIN = re.compile("[a-z]")
+
+
+class _Plain(dict[int, str]):
+    """A `str.translate` table that works out each character's plain form on first sight."""
+
+    def __missing__(self, point: int) -> str:
+        plain = "".join(map(_plain_character, unicodedata.normalize("NFKC", chr(point))))
+        self[point] = plain.casefold()
+        return self[point]
+
+
+def _plain_character(character: str) -> str:
+    name = unicodedata.name(character, "")
+    invisible = unicodedata.category(character) in ("Cf", "Cs") or name.endswith("FILLER")
+    if invisible or name.startswith(("COMBINING", "VARIATION", "EMOJI MODIFIER")):
+        return ""
+    if letter := _STYLED.search(name):
+        return letter[1]
+    return "'" if character in "\u2018\u2019" else character
+
+
+_PLAIN = _Plain()
+
+
+def plain(text: str) -> str:
+    """Lower case, without accents, invisible characters or decorative letters."""
+    return text.lower() if text.isascii() else text.translate(_PLAIN)
+
+
+def close_up(text: str, rank: Rank) -> str:
+    """Turn spelled-out letters back into words: `u g l y p i g` becomes `ugly pig`."""
+    if not _MAYBE_SPACED.search(f" {text} "):
+        return text
+
+    def join(match: re.Match[str]) -> str:
+        letters = match[0].translate(_SEPARATORS)
+        if letters.isdigit():
+            return match[0]
+        return " ".join(split_words(letters.translate(_LEET[0]), rank))
+
+    return _SPACED.sub(join, text)
+
+
+def split_words(letters: str, rank: Rank) -> list[str]:
+    """The likeliest way to read letters as words, taking a word's cost from Zipf's law."""
+    costs, starts = [0.0], [0]
+    for end in range(1, len(letters) + 1):
+        best = (costs[-1] + _cost(2**24), end - 1)
+        for start in range(max(0, end - 14), end):
+            place = rank(letters[start:end])
+            if place is not None and (end - start > 1 or letters[start] in "aiu"):
+                best = min(best, (costs[start] + _cost(place), start))
+        costs.append(best[0])
+        starts.append(best[1])
+    words, end = [], len(letters)
+    while end:
+        words.append(letters[starts[end] : end])
+        end = starts[end]
+    return words[::-1]
+
+
+@cache
+def _cost(place: int) -> float:
+    return 4 + (place + 2).bit_length()
+
+
+def respell(word: str, rank: Rank) -> str | None:
+    """The commonest known word that an unknown one could stand for."""
+    if not _LATIN.search(word):
+        return None
+    word = word.translate(_LOOKALIKES)
+    forms = {word.translate(table) for table in _LEET}
+    known = [
+        (place, guess)
+        for form in forms
+        for guess in _unstretched(form)
+        if (place := rank(guess)) is not None
+    ]
+    return min(known)[1] if known else None
+
+
+def _unstretched(word: str) -> Iterator[str]:
+    runs = [run[0] for run in _RUN.finditer(word)]
+    if len(runs) <= LONGEST_WORD:
+        choices = [(run[0], run[:2]) if len(run) > 1 else (run,) for run in runs]
+        yield from map("".join, itertools.islice(itertools.product(*choices), 64))

@@ -1,0 +1,149 @@
+"""Split text into tokens, so that Chinese, emoji and unseen words all get a representation.
+
+A known word has its own row in the embedding table. An unknown one is the mean of its hashed
+character n-grams. The vocabulary holds 32-bit fingerprints and no strings.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ucd_core.identities import IDENTITY, IDENTITY_WORDS
+from ucd_core.spelling import LONGEST_WORD, close_up, plain, respell
+
+Ints = NDArray[np.int64]
+
+EMPTY, HANDLE, LINK, NUMBER = "<empty>", "<handle>", "<link>", "<number>"
+SPECIAL = (EMPTY, HANDLE, LINK, NUMBER, IDENTITY)
+GRAMS = 12
+CACHED_CHUNKS = 200_000
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # scripts written without spaces
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])"
+_WORD = re.compile(rf"\$?{_LETTER}+(?:[*@$!|]{{1,4}}{_LETTER}+)*(?:\*{{2,}}|\$+)?|(\S)\1*")
+_PART = re.compile(rf"{_LETTER}+|(\S)\1*")
+_HANDLE = re.compile(r"@\w[\w.\-]*")
+_LINK = re.compile(r"(?:https?://|www\.)[!-~]*")
+
+
+def fingerprint(word: str) -> int:
+    return crc32(word.encode())
+
+
+@dataclass(slots=True)
+class Tokens:
+    """The tokens of many texts, end to end."""
+
+    ids: Ints  # [tokens]: a table row, or -1 - n for the unknown word in row n of `grams`
+    lengths: Ints  # [texts], each at least 1
+    grams: Ints  # [unknown words, GRAMS]
+
+    def select(self, texts: Ints) -> "Tokens":
+        lengths = self.lengths[texts]
+        return Tokens(self.ids[spans(offsets(self.lengths)[texts], lengths)], lengths, self.grams)
+
+
+def offsets(lengths: Ints) -> Ints:
+    """Where each run starts when runs of these lengths lie end to end."""
+    return np.cumsum(lengths) - lengths
+
+
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges `start .. start + length`, end to end."""
+    return np.repeat(starts - offsets(lengths), lengths) + np.arange(lengths.sum())
+
+
+class Tokenizer:
+    """Caches each whitespace-separated chunk, so a word is analysed once."""
+
+    def __init__(self, fingerprints: Iterable[int], gram_buckets: int) -> None:
+        self._rows = {mark: row for row, mark in enumerate(fingerprints)}
+        self._gram_buckets = gram_buckets
+        self.forget()
+
+    def forget(self) -> None:
+        """Drop every cached piece of text."""
+        self._chunks: dict[str, tuple[int, ...]] = {}
+        self._unknown: dict[str, int] = {}
+        self._grams = np.zeros((1024, GRAMS), np.int64)
+
+    def rank(self, word: str) -> int | None:
+        return self._rows.get(crc32(word.encode()))
+
+    def words(self, text: str) -> list[str]:
+        """The words of a text as the network reads them, with disguises undone."""
+        return [word for chunk in self._split(text) for word in self._words(chunk)] or [EMPTY]
+
+    def __call__(self, texts: Sequence[str]) -> Tokens:
+        if max(len(self._chunks), len(self._unknown)) > CACHED_CHUNKS:
+            self.forget()
+        cached, learn = self._chunks.get, self._learn
+        ids: list[int] = []
+        ends = [0]
+        for text in texts:
+            ids.extend(chain.from_iterable([cached(c) or learn(c) for c in self._split(text)]))
+            if len(ids) == ends[-1]:
+                ids.append(self._id(EMPTY))
+            ends.append(len(ids))
+        return Tokens(np.array(ids, np.int64), np.diff(ends), self._grams)
+
+    def _split(self, text: str) -> list[str]:
+        return close_up(plain(text), self.rank).split()
+
+    def _learn(self, chunk: str) -> tuple[int, ...]:
+        ids = tuple([self._id(token_of(word)) for word in self._words(chunk)])
+        if len(chunk) <= LONGEST_WORD:
+            self._chunks[chunk] = ids
+        return ids
+
+    def _words(self, chunk: str) -> list[str]:
+        if chunk.isascii() and chunk.isalpha():
+            return self._read(chunk)
+        if special := _LINK.match(chunk) or _HANDLE.match(chunk):
+            return [HANDLE if chunk[0] == "@" else LINK, *self._pieces(chunk[special.end() :])]
+        return self._pieces(chunk)
+
+    def _pieces(self, chunk: str) -> list[str]:
+        words: list[str] = []
+        for match in _WORD.finditer(chunk.replace("'", "")):
+            words += [match[1]] if match[1] else self._read(match[0])
+        return words
+
+    def _read(self, word: str) -> list[str]:
+        if word.isdigit():
+            return [NUMBER]
+        if word in IDENTITY_WORDS or self.rank(word) is not None:
+            return [word]
+        if known := respell(word, self.rank):
+            return [known]
+        if word.isalnum() or "*" in word:
+            return [word[:LONGEST_WORD]]
+        return [part[1] or part[0][:LONGEST_WORD] for part in _PART.finditer(word)]
+
+    def _id(self, word: str) -> int:
+        row = self.rank(word)
+        if row is not None:
+            return row
+        if word not in self._unknown:
+            row = self._unknown[word] = len(self._unknown)
+            if row == len(self._grams):
+                self._grams = np.concatenate([self._grams, np.zeros_like(self._grams)])
+            self._grams[row] = gram_ids(word, self._gram_buckets)
+        return -1 - self._unknown[word]
+
+
+def token_of(word: str) -> str:
+    """The vocabulary entry that stands for a word."""
+    return IDENTITY if word in IDENTITY_WORDS else word
+
+
+def gram_ids(word: str, buckets: int) -> list[int]:
+    """`GRAMS` hashed 3- and 4-grams, spread evenly over the word."""
+    data = f"<{word}>".encode()
+    grams = [data[at : at + size] for size in (3, 4) for at in range(len(data) - size + 1)]
+    return [crc32(grams[slot * len(grams) // GRAMS]) % buckets for slot in range(GRAMS)]

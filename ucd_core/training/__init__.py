@@ -1,0 +1,1 @@
+"""Fitting a model to unlabelled conversations. Serving imports none of this."""

@@ -1,0 +1,23 @@
+"""What a fit learns from."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ucd_core.threads import Thread
+from ucd_core.users import WholeGraph
+
+
+class Conversation(NamedTuple):
+    texts: list[str]
+    thread: Thread
+    owner_node: int = -1  # the owner's node in the corpus's graph, if they have one
+
+
+@dataclass
+class Corpus:
+    conversations: list[Conversation]
+    graph: WholeGraph | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        return [text for conversation in self.conversations for text in conversation.texts]

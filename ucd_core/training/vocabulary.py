@@ -1,0 +1,42 @@
+"""Which of a corpus's words earn a row of their own."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from ucd_core.text import Tokenizer, token_of
+from ucd_core.training.corpus import Corpus
+
+LEAST_USERS, LEAST_SESSIONS = 5, 3
+"""A word enters a model only when this many people used it, so no model holds a private one."""
+MOST_NEW_WORDS = 10_000
+
+
+@dataclass
+class Usage:
+    users: set[str] = field(default_factory=set)
+    sessions: set[int] = field(default_factory=set)
+    comments: list[int] = field(default_factory=list)  # places in `Corpus.texts`
+
+
+def common_words(corpus: Corpus, tokenizer: Tokenizer) -> dict[str, Usage]:
+    """The words that enough people used, most widely used first. A user's id is never one."""
+    usage: dict[str, Usage] = defaultdict(Usage)
+    people: set[str] = set()
+    place = 0
+    for session, conversation in enumerate(corpus.conversations):
+        for text, author in zip(conversation.texts, conversation.thread.authors, strict=True):
+            people.add(author.casefold())
+            for word in dict.fromkeys(map(token_of, tokenizer.words(text))):
+                used = usage[word]
+                used.users.add(author)
+                used.sessions.add(session)
+                used.comments.append(place)
+            place += 1
+    common = [
+        (word, used)
+        for word, used in usage.items()
+        if len(used.users) >= LEAST_USERS
+        and len(used.sessions) >= LEAST_SESSIONS
+        and (word not in people or tokenizer.rank(word) is not None)
+    ]
+    return dict(sorted(common, key=lambda pair: -len(pair[1].users)))

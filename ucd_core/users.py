@@ -1,0 +1,81 @@
+"""The graph encoder's weights, and one user's embedding from their two-hop neighbourhood.
+
+`ucd_core.training.gae` trains the same weights on a whole graph with torch-geometric. Serving only
+gathers and multiplies, and never pays for that library's import.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from ucd_core.config import Config
+from ucd_core.han import indices
+from ucd_core.text import Ints
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(slots=True)
+class Nodes:
+    counts: Floats  # [users, 2]: followers, following
+    hashes: Ints  # [users]
+
+
+@dataclass(slots=True)
+class Hop:
+    """One GCN layer as weighted edges: out[target] += weight * in[source]."""
+
+    source: Ints
+    target: Ints
+    weight: Floats
+    count: int
+
+
+@dataclass(slots=True)
+class Neighbourhoods:
+    """`far` carries `nodes` to the owners' neighbours, and `near` carries those to the owners."""
+
+    nodes: Nodes
+    far: Hop
+    near: Hop
+
+
+@dataclass(slots=True)
+class WholeGraph:
+    nodes: Nodes
+    edges: Ints  # [2, edges], each link once in each direction
+
+
+class UserEncoder(nn.Module):
+    """Z = N relu(N X W1 + b1) W2 + b2, with N the normalised adjacency matrix.
+
+    X holds follower and following counts. The default method adds a few learned features for each
+    hash bucket of users, which tell communities apart without storing an id.
+    """
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        extra = config.user_features if config.taught else 0
+        self.buckets = nn.Parameter(torch.zeros(config.user_buckets, extra))
+        self.first = nn.Linear(2 + extra, config.graph_hidden)
+        self.second = nn.Linear(config.graph_hidden, config.graph)
+
+    def features(self, nodes: Nodes) -> Tensor:
+        counts = torch.as_tensor(nodes.counts, device=self.buckets.device).log1p() / 2
+        learned = self.buckets.index_select(0, indices(nodes.hashes % len(self.buckets), counts))
+        return torch.cat([counts, learned], 1)
+
+    def forward(self, around: Neighbourhoods) -> Tensor:
+        hidden = self.first(_spread(self.features(around.nodes), around.far)).relu()
+        embedded: Tensor = self.second(_spread(hidden, around.near))
+        return embedded
+
+
+def _spread(values: Tensor, hop: Hop) -> Tensor:
+    weight = torch.as_tensor(hop.weight, device=values.device)[:, None]
+    messages = values[indices(hop.source, values)] * weight
+    out = values.new_zeros(hop.count, values.shape[1])
+    return out.index_add(0, indices(hop.target, values), messages)

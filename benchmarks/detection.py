@@ -1,0 +1,277 @@
+"""Detection beside Detoxify: python -m benchmarks.detection FOLDER [PART...]
+
+Parts: targets, graph, drift, slang, raid. The teacher's ratings are cached under .cache/.
+"""
+
+import itertools
+import random
+import re
+import string
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import torch
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.common import CACHE, SETS, batches, events_in, header, load_set, row
+from streams.detect.graph import Graph
+from streams.detect.policy import Policy
+from streams.detect.sample import MOST_EDGES
+from streams.formats.labels import read_labels
+from streams.offline.corpus import sample_of
+from streams.offline.drift import DriftScan
+from streams.offline.evaluate import evaluate, measure, outcomes
+from streams.offline.scan import Scan
+from streams.refit.canaries import check_canaries
+from streams.refit.fitting import fit_model
+from ucd_core.bundle import Bundle, load_model
+from ucd_core.config import Config
+from ucd_core.model import Model
+from ucd_core.teacher import Teacher
+from ucd_core.training.gae import GraphTask
+from ucd_core.users import UserEncoder
+
+TEACHER = Teacher(CACHE)
+FIXTURES = Path(__file__).parents[1] / "tests/fixtures"
+
+
+def fitted(events: list, config: Config | None = None, seed: int = 0) -> Model:
+    model = fit_model(
+        *sample_of(load_model(), Policy(), batches(events)), config or Config(), TEACHER, seed
+    )
+    return Bundle.of(model).open(torch.device("cpu"))
+
+
+def pooled_peer(events: list, ratings: np.ndarray) -> tuple[dict[str, float], dict[str, int]]:
+    """The mean over each session; it alerts once the running sum / (n + 4) passes 0.13."""
+    said, until = defaultdict(list), {}
+    for event, rating in zip(events, ratings.tolist(), strict=True):
+        (so_far := said[event.session_id]).append(rating)
+        if sum(so_far) / (len(so_far) + 4) > 0.13:
+            until.setdefault(event.session_id, len(so_far))
+    return {name: float(np.mean(each)) for name, each in said.items()}, until
+
+
+def detoxify(events: list) -> tuple[dict[str, float], dict[str, int]]:
+    return pooled_peer(
+        events, (1 / (1 + np.exp(-TEACHER.toxicity([e.text for e in events])))).mean(1)
+    )
+
+
+def interval(labels: dict, groups: dict, final: dict) -> float:
+    """Half the width of AUROC's 95% interval, from a bootstrap over groups."""
+    members, rng, draws = defaultdict(list), random.Random(0), []
+    for name in labels:
+        members[groups[name]].append(name)
+    for _ in range(300):
+        names = [n for group in rng.choices(list(members), k=len(members)) for n in members[group]]
+        draws.append(roc_auc_score([labels[n] for n in names], [final[n] for n in names]))
+    return float(np.ptp(np.percentile(draws, [2.5, 97.5])) / 2)
+
+
+def behaviours(model: Model) -> int:
+    flagged = outcomes(model, Policy(), [events_in(FIXTURES / "behaviours.jsonl.gz")])[1]
+    return sum(
+        label == (name in flagged)
+        for name, label in read_labels(str(FIXTURES / "behaviours.csv")).items()
+    )
+
+
+def targets(data: Path) -> None:
+    header(
+        "set",
+        "scorer",
+        "AUROC",
+        "F1",
+        "false alarms",
+        "comments until the alert",
+        "behaviours",
+        "fit",
+    )
+    for name in SETS:
+        events, labels, groups = load_set(data / name)
+        began = time.perf_counter()
+        models = {"after a fit": fitted(events), "starter": load_model()}
+        seconds = time.perf_counter() - began
+        results = {"Detoxify": detoxify(events)} if name != "chinese" else {}
+        results |= {
+            kind: outcomes(models[kind], Policy(), batches(events)) for kind in reversed(models)
+        }
+        for kind, (final, until) in results.items():
+            found = measure(
+                list(labels.values()), [final[n] for n in labels], [n in until for n in labels]
+            )
+            delay = np.median([until[n] for n in labels if labels[n] and n in until] or [np.nan])
+            auroc = f"{found.auroc:.3f} ± {interval(labels, groups, final):.3f}"
+            right = behaviours(models[kind]) if kind in models else ""
+            fit = (
+                f"{seconds:.0f} s, {check_canaries(models[kind]).detail}"
+                if kind == "after a fit"
+                else ""
+            )
+            row(
+                name,
+                kind,
+                auroc,
+                f"{found.f1:.2f}",
+                f"{found.false_alarm_rate:.1%}",
+                f"{delay:g}",
+                right,
+                fit,
+            )
+
+
+def graph(data: Path) -> None:
+    follows, seen, rng = (
+        events_in(data / "twitch-follows/events.jsonl.gz"),
+        Graph(),
+        random.Random(0),
+    )
+    cut = len(follows) * 9 // 10 // 2 * 2
+    users = sorted({event.user_id for event in follows})
+    newcomers, without = set(rng.sample(users, len(users) // 10)), Graph()
+    for event in follows[:cut]:
+        seen.apply(event)
+        if not {event.user_id, event.target_id} & newcomers:
+            without.apply(event)
+    place = {user: at for at, user in enumerate(users)}
+    later = [(place[e.user_id], place[e.target_id]) for e in follows[cut:]]
+    nodes = [seen._add(user) for user in users]  # even those with no follow yet
+    around = seen.around(nodes)
+    degree = seen.part(nodes, 10**9)[0].nodes.counts[: len(users), 0]
+    header("pairs ranked, AUROC", "product of degrees", "counts alone (`paper`)", "`ucd`")
+    for name, trained_on, among in (
+        ("later follows", seen, range(len(users))),
+        (
+            "later follows of users unseen in the fit",
+            without,
+            [place[u] for u in sorted(newcomers)],
+        ),
+    ):
+        chosen = set(among)
+        true = [pair for pair in later if pair[0] in chosen]
+        a, b = np.array(true + [(rng.choice(among), rng.randrange(len(users))) for _ in true]).T
+        scores = [degree[a] * degree[b]]
+        for method in "paper", "ucd":
+            torch.manual_seed(0)
+            encoder = UserEncoder(Config(method=method))
+            GraphTask(
+                encoder,
+                trained_on.part([trained_on.node(u) for u in trained_on.users()], MOST_EDGES)[0],
+            ).warm_up()
+            z = encoder(around).detach().numpy()
+            scores.append((z[a] * z[b]).sum(1))
+        row(name, *(f"{roc_auc_score(np.arange(len(a)) < len(true), each):.3f}" for each in scores))
+
+
+def _replayed(sessions: list[list], start: float) -> list:
+    """One session after another, a minute apart, each at its own pace up to a minute a comment."""
+    events = []
+    for number, session in enumerate(sessions):
+        gaps = [0, *(min(b.ts - a.ts, 60) for a, b in itertools.pairwise(session))]
+        times = start + 60 * number + np.cumsum(gaps)
+        events += [
+            msgspec.structs.replace(e, ts=ts) for e, ts in zip(session, times.tolist(), strict=True)
+        ]
+    return sorted(events, key=lambda event: event.ts)
+
+
+def _sessions(events: list) -> list[list]:
+    found = defaultdict(list)
+    for event in events:
+        found[event.session_id].append(event)
+    return list(found.values())
+
+
+def drift(data: Path) -> None:
+    sets = {name: _sessions(load_set(data / name)[0]) for name in SETS}
+    header(
+        "fitted on half of",
+        "alarms on the other half, in 5 shuffles",
+        *(f"sessions until {name} is noticed" for name in SETS),
+    )
+    for name, sessions in sets.items():
+        model, rest = (
+            fitted([e for s in sessions[: len(sessions) // 2] for e in s]),
+            sessions[len(sessions) // 2 :],
+        )
+
+        def alarms(
+            stream: list[list], seed: int = 0, model: Model = model, rest: list = rest
+        ) -> list[int]:
+            events = _replayed(random.Random(seed).sample(rest, len(rest)) + stream, 1.7e9)
+            found = DriftScan(Scan(model, Policy()), 6 * 3600).run([events])
+            return [round((each.ts - 1.7e9) / 60) - len(rest) for each in found]
+
+        noticed = [alarms(sets[other][:600])[:1] if other != name else [""] for other in SETS]
+        row(
+            name,
+            sum(len(alarms([], seed)) for seed in range(5)),
+            *(each[0] if each else "never" for each in noticed),
+        )
+
+
+def slang(data: Path) -> None:
+    events, labels, _ = load_set(data / "formspring")
+    words, rng = (
+        sorted({w for e in events for w in re.findall("[a-z]+", e.text.lower())}),
+        random.Random(0),
+    )
+    hostile = [
+        word for word, logits in zip(words, TEACHER.toxicity(words), strict=True) if logits[0] > 0
+    ]
+    invented = {
+        w: "".join(rng.choices(string.ascii_lowercase, k=7))
+        for w in rng.sample(hostile, len(hostile) * 6 // 10)
+    }
+    swapped = [
+        msgspec.structs.replace(
+            e, text=re.sub("[A-Za-z]+", lambda w: invented.get(w[0].lower(), w[0]), e.text)
+        )
+        for e in events
+    ]
+    frozen, peer = fitted(events), detoxify(swapped)[0]
+    before, after, refitted = (
+        evaluate(m, Policy(), batches(e), labels).auroc
+        for m, e in ((frozen, events), (frozen, swapped), (fitted(swapped), swapped))
+    )
+    header("frozen, before the swap", "frozen", "Detoxify", "after the refit", "won back")
+    theirs = roc_auc_score(list(labels.values()), [peer[name] for name in labels])
+    row(
+        *(f"{each:.3f}" for each in (before, after, theirs, refitted)),
+        f"{(refitted - after) / (before - after):.0%}",
+    )
+
+
+def raid(data: Path) -> None:
+    header("set", "fitted on", "recall", "false alarms")
+    for name in "dota", "formspring":
+        events, labels, groups = load_set(data / name)
+        used = set(sorted(set(groups.values()))[::2])
+        bad, good = (
+            [n for n in labels if groups[n] in used and labels[n] == side] for side in (True, False)
+        )
+        others = {n: label for n, label in labels.items() if groups[n] not in used}
+        for kind, names in (
+            ("ordinary traffic", bad + good),
+            ("80% hostile", bad + good[: len(bad) // 4]),
+            ("kind alone", good),
+        ):
+            chosen = set(names)
+            found = evaluate(
+                fitted([e for e in events if e.session_id in chosen]),
+                Policy(),
+                batches(events),
+                others,
+            )
+            row(name, kind, f"{found.recall:.2f}", f"{found.false_alarm_rate:.1%}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (targets, graph, drift, slang, raid)}
+    for chosen in sys.argv[2:] or parts:
+        parts[chosen](Path(sys.argv[1]))

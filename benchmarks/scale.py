@@ -1,0 +1,118 @@
+"""What divides among workers and what does not: python -m benchmarks.scale [PART...]
+
+Parts: workers (CPU per event), memory (a large state), soak (levelling off), commands (the rest).
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from benchmarks import through_kafka as kafka
+from benchmarks.common import header, row, timed
+from benchmarks.traffic import traffic
+from tests.support.broker import Broker, wait_for
+from tests.support.cluster import write_events
+
+
+def workers(broker: Broker) -> None:
+    events = list(traffic(200_000))
+    header("workers", "CPU per event, µs", "open sessions on each")
+    for count in 1, 2, 4:
+        with kafka.cluster_on(broker) as cluster:
+            before = kafka.cpu_seconds(cluster.start(count))
+            kafka.Loader(cluster).send(events).flush()
+            cluster.drain(600)
+            spent = kafka.cpu_seconds(cluster) - before
+            row(
+                count,
+                f"{spent / len(events) * 1e6:.0f}",
+                ", ".join(f"{w.open_sessions:,}" for w in cluster.status().workers),
+            )
+
+
+def memory(broker: Broker) -> None:
+    header("measure", "result")
+    with kafka.cluster_on(broker) as cluster:
+        worker = cluster.start().workers[0]
+        idle, before = kafka.peak_memory(worker), kafka.cpu_seconds(cluster)
+        row("an idle worker", f"{idle:.2f} GB")
+        kafka.Loader(cluster).send(traffic(1_000_000, follows=1)).flush()
+        cluster.drain(900)
+        row(
+            "a million follows among 100,000 users",
+            f"+{kafka.peak_memory(worker) - idle:.2f} GB, {kafka.cpu_seconds(cluster) - before:.0f} s of CPU",
+        )
+        kafka.Loader(cluster).send(traffic(750_000, open_sessions=40_000, follows=0)).flush()
+        cluster.drain(900)
+        sessions = cluster.status().workers[0].open_sessions
+        row(
+            f"and a backlog of 750,000 comments in {sessions:,} open sessions",
+            f"{kafka.peak_memory(worker):.2f} GB at the peak",
+        )
+        for command in ["status"], ["explain", "s0-77"], ["erase", "u77"]:
+            row(
+                f"`ucd {command[0]}` on that state",
+                f"{timed(lambda c=command: cluster.ucd(*c).check_returncode()):.1f} s",
+            )
+        for name, folder in ("kept", cluster.settings.data_dir), ("lost", cluster.folder / "new"):
+            cluster.running()[0].terminate()
+            wait_for(lambda: not cluster.running())
+            cluster.start_worker(data_dir=folder)
+            row(f"restart, data folder {name}", f"{timed(lambda: cluster.wait_ready(900)):.0f} s")
+
+
+def soak(broker: Broker) -> None:
+    """Ten times the usual 100,000 events, over 58 days of event time."""
+    header("events", "resident memory, GB", "open sessions", "tables on disk, MB")
+    with kafka.cluster_on(broker, evict_after=3) as cluster:
+        worker, events = (
+            psutil.Process(cluster.start().workers[0].pid),
+            traffic(1_000_000, follows=0, seconds=5),
+        )
+        for wave in range(1, 11):
+            kafka.Loader(cluster).send(next(events) for _ in range(100_000)).flush()
+            cluster.drain(600)
+            time.sleep(4)
+            disk = sum(
+                file.stat().st_size
+                for file in cluster.settings.data_dir.rglob("*")
+                if file.is_file()
+            )
+            row(
+                f"{wave * 100_000:,}",
+                f"{worker.memory_info().rss / 1e9:.2f}",
+                f"{cluster.status().workers[0].open_sessions:,}",
+                f"{disk / 1e6:.0f}",
+            )
+
+
+def commands(broker: Broker) -> None:
+    header("command", "10,000 events", "1,000,000 events")
+    with kafka.cluster_on(broker) as cluster:
+        paths = [
+            write_events(cluster.folder / f"{n}.jsonl", traffic(n)) for n in (10_000, 1_000_000)
+        ]
+        (labels := cluster.folder / "labels.csv").write_text("session_id,label\ns0-1,1\ns0-2,0\n")
+        for words in (
+            ["publish"],
+            ["evaluate", "--labels", labels],
+            ["drift"],
+            ["explain", "s0-1"],
+            ["scan", "--report", cluster.folder / "r.html"],
+            ["fit", "--method", "paper", "--out", cluster.folder / "m"],
+        ):
+            seconds = [
+                timed(lambda w=words, p=path: cluster.ucd(*w, p).check_returncode())
+                for path in paths
+            ]
+            row(f"`ucd {words[0]}`", *(f"{each:.1f} s" for each in seconds))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (workers, memory, soak, commands)}
+    with tempfile.TemporaryDirectory() as scratch, Broker(Path(scratch)) as running:
+        for chosen in sys.argv[1:] or parts:
+            parts[chosen](running)

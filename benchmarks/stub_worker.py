@@ -1,0 +1,17 @@
+"""`ucd worker` with the model stubbed out: windows, tables and changelog alone."""
+
+import sys
+
+from streams.cli import main
+from streams.detect import scoring, watch
+
+
+def encode(model, entries) -> None:
+    for entry in entries:
+        entry.vector = bytes(128)
+
+
+scoring.encode = encode
+watch.Watch.note = lambda self, sessions: None
+sys.argv[1:] = ["worker"]
+main()

@@ -1,0 +1,36 @@
+from tests.support.broker import Broker, wait_for
+from tests.support.cluster import Cluster
+from tests.support.compare import assert_same_alerts
+from tests.support.faults import Saboteur
+from tests.support.traffic import INSULTS, said
+
+SHORT = [
+    "kill", "out_of_memory", "failed_send", "join", "pause", "kill_and_wipe", "stall_broker",
+    "restart_broker", "terminate", "full_disk", "scorer_raises",
+]  # fmt: skip
+
+
+def test_no_fault_loses_or_invents_an_alert(cluster_with):
+    with cluster_with() as cluster:
+        outcome = Saboteur(cluster).run(SHORT)
+        assert (outcome.lost, outcome.invented, outcome.wrong_sessions) == (0, 0, 0)
+    assert len(outcome.expected) > 100
+    assert_same_alerts(outcome.found, outcome.expected)
+    assert [status for _, status in outcome.drains] == [0]
+
+
+def test_without_the_flush_barrier_alerts_are_lost(cluster_with):
+    with cluster_with() as cluster:
+        saboteur = Saboteur(cluster)
+        (saboteur.switches / "no-barrier").touch()
+        assert saboteur.run(["failed_send"]).lost > 0
+
+
+def test_a_worker_waits_for_a_broker_that_is_absent_at_start(tmp_path):
+    broker = Broker(tmp_path / "kafka")
+    with Cluster(broker, tmp_path) as cluster:
+        cluster.start_worker()
+        wait_for(lambda: "no broker" in cluster.logs[0].read_text(), what="the worker to notice")
+        with broker:
+            cluster.publish(said("s", INSULTS))
+            assert wait_for(cluster.alerts, what="an alert")[0].status == "raised"

@@ -1,0 +1,152 @@
+import json
+import time
+import urllib.request
+
+import confluent_kafka
+import msgspec
+import psutil
+import pytest
+from kafka.admin import ConfigResource
+
+from streams.alerts import Alert
+from streams.bus import clients
+from streams.cli.files import SAMPLE
+from streams.detect.pipeline import Pipeline
+from streams.settings import DAY
+from tests.support.broker import free_port, wait_for
+from tests.support.cluster import ucd, write_events
+from tests.support.compare import assert_same_alerts
+from tests.support.traffic import INSULTS, START, conversations, follows, said
+
+
+def alerts_in(result):
+    assert result.returncode == 0, result.stderr
+    return [msgspec.json.decode(line, type=Alert) for line in result.stdout.splitlines()]
+
+
+def test_one_worker_gives_the_alerts_of_a_scan_and_reports_on_itself(cluster_with):
+    port = free_port()
+    with cluster_with(metrics_port=port) as cluster:
+        assert cluster.ucd("publish", SAMPLE).stderr == "published 89 events\n"
+        assert "no worker" in cluster.ucd("status").stderr
+        cluster.start_worker()
+        wait_for(cluster.alerts, what="alerts")
+        cluster.drain()
+        assert_same_alerts(
+            alerts_in(cluster.ucd("alerts", "--no-follow")), alerts_in(ucd("scan", SAMPLE))
+        )
+        record = cluster.records(cluster.names.alerts)[0]
+        assert record.key.decode() == json.loads(record.value)["session_id"]
+        assert record.timestamp / 1000 == pytest.approx(time.time(), abs=300)
+
+        wait_for(lambda: cluster.status().alerts_last_hour == 3, what="the worker's report")
+        assert "3 raised in the last hour" in cluster.ucd("status").stdout
+        assert cluster.json("explain", "bullying-recital")["target_user_id"] == "mina"
+        pages = {
+            path: urllib.request.urlopen(f"http://127.0.0.1:{port}/{path}").read()
+            for path in ("metrics", "healthz", "readyz")
+        }
+        assert b'ucd_alerts_total{status="raised"} 3.0' in pages["metrics"]
+        sockets = psutil.Process(cluster.workers[0].pid).net_connections()
+        assert [tuple(each.laddr) for each in sockets if each.status == "LISTEN"] == [
+            ("127.0.0.1", port)
+        ]
+        log = cluster.logs[0].read_text()
+        assert {json.loads(line)["level"] for line in log.splitlines()} == {"info"}
+        assert "talentless" not in log
+
+
+def test_two_workers_share_a_model_and_a_graph_and_give_the_alerts_of_a_scan(
+    cluster_with, fitted_folder, fitted, tmp_path
+):
+    graph, talk = follows(1500), conversations(120, seed=4)
+    with cluster_with(alert_format="msgpack") as cluster:
+        cluster.create_topics()
+        assert "no worker" in cluster.ucd("promote", fitted_folder).stderr
+        cluster.start(2)
+        cluster.publish(graph)
+        cluster.drain()
+        cluster.ucd(
+            "publish", SAMPLE, write_events(tmp_path / "talk.jsonl", talk), "--codec", "json"
+        )
+        cluster.drain()
+        found = [alert for alert in cluster.alerts() if not alert.session_id.startswith("bullying")]
+        assert_same_alerts(found, Pipeline(fitted).process(graph + talk))
+        assert (
+            len(
+                {alert.session_id for alert in cluster.alerts()}
+                - {alert.session_id for alert in found}
+            )
+            == 3
+        )
+        assert all(worker.open_sessions > 20 for worker in cluster.status().workers)
+
+
+def test_another_client_bad_records_and_idle_sessions(cluster_with, starter):
+    events = conversations(40, seed=2, hostile=0.5)
+    bad = [
+        None,
+        b"\xff\x00",
+        b"{",
+        b'{"__faust":{"ns":"x"}}',
+        b'{"x":' + b"[" * 200_000,
+        b" " * 1_100_000,
+        msgspec.json.encode(follows(1)[0]),
+    ]
+    with cluster_with(evict_after=3).start(2) as cluster:
+        with clients.admin(cluster.settings) as admin:
+            admin.alter_configs(
+                [ConfigResource("TOPIC", cluster.names.comments, {"max.message.bytes": "3000000"})]
+            )
+        time.sleep(0.5)
+        producer = confluent_kafka.Producer(
+            {
+                "bootstrap.servers": cluster.broker.address,
+                "message.max.bytes": 3_000_000,
+                "compression.type": "zstd",
+            }
+        )
+        for value in bad:
+            producer.produce(cluster.names.comments, value)
+        for event in events:
+            producer.produce(cluster.names.comments, msgspec.json.encode(event), event.session_id)
+        for event in said("keyless", INSULTS):
+            producer.produce(cluster.names.comments, msgspec.json.encode(event))
+        assert producer.flush(30) == 0
+        cluster.drain()
+        assert cluster.records(cluster.names.rerouted)
+        found = cluster.alerts()
+        assert_same_alerts(
+            [a for a in found if a.session_id != "keyless"], Pipeline(starter).process(events)
+        )
+        assert [a.status for a in found if a.session_id == "keyless"].count("raised") == 1
+        letters = [json.loads(line) for line in cluster.ucd("dead-letters").stdout.splitlines()]
+        assert sorted(letter["size"] for letter in letters) == sorted(
+            len(value or b"") for value in bad
+        )
+
+        cluster.publish(
+            [e for n in range(400) for e in said(f"later{n}", ["hi"], start=START + 9 * DAY)]
+        )
+        wait_for(
+            lambda: cluster.sessions().keys() == {f"later{n}" for n in range(400)}, what="eviction"
+        )
+        assert len(cluster.running()) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"num_partitions": 4}, "cleanup.policy=compact"),
+        (
+            {"num_partitions": 3, "configs": {"cleanup.policy": "compact"}},
+            "has 3 partitions and needs 4",
+        ),
+    ],
+)
+def test_a_wrong_topic_stops_the_start(cluster_with, options, message):
+    cluster = cluster_with()
+    with clients.admin(cluster.settings) as admin:
+        admin.create_topics({cluster.names.sessions: options}, wait_for_metadata=True)
+    result = cluster.ucd("worker")
+    assert (result.returncode, message in result.stderr) == (1, True)

@@ -1,0 +1,73 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from streams.detect.policy import Policy
+from streams.offline.corpus import sample_of
+from streams.refit.fitting import fit_model
+from tests.support.broker import Broker
+from tests.support.cluster import Cluster
+from tests.support.teacher import tiny_teacher
+from tests.support.traffic import conversations, follows
+from ucd_core.bundle import Bundle, load_model
+from ucd_core.config import Config
+from ucd_core.teacher import Teacher
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+for name in [name for name in os.environ if name.startswith("UCD_")]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def starter():
+    return load_model()
+
+
+@pytest.fixture(scope="session")
+def teacher_settings(tmp_path_factory):
+    return tiny_teacher(tmp_path_factory.mktemp("teacher"))
+
+
+@pytest.fixture(scope="session")
+def teacher(teacher_settings, tmp_path_factory):
+    return Teacher(tmp_path_factory.mktemp("cache"), *teacher_settings.values())
+
+
+@pytest.fixture(scope="session")
+def fit(starter, teacher):
+    def fit(events, seed=0, **config):
+        return fit_model(*sample_of(starter, Policy(), [events]), Config(**config), teacher, seed)
+
+    return fit
+
+
+@pytest.fixture(scope="session")
+def fitted_folder(fit, tmp_path_factory):
+    """The default method, fitted with follows and likes."""
+    folder = tmp_path_factory.mktemp("fitted")
+    Bundle.of(fit(follows(1500) + conversations(120))).write(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def fitted(fitted_folder):
+    return load_model(fitted_folder)
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    with Broker(tmp_path_factory.mktemp("kafka")) as running:
+        yield running
+
+
+@pytest.fixture
+def cluster_with(broker, tmp_path):
+    return lambda **settings: Cluster(broker, tmp_path, **settings)

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+import torch
+
+from streams.detect.pipeline import Pipeline
+from streams.detect.policy import Policy
+from streams.offline.corpus import sample_of
+from streams.refit.fitting import fit_model
+from tests.support.compare import assert_same_alerts
+from tests.support.traffic import conversations, follows
+from ucd_core.bundle import load_model
+from ucd_core.config import Config
+from ucd_core.model import Model
+from ucd_core.teacher import Teacher
+
+EVENTS = follows(500) + conversations(40, seed=3)
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+def test_no_tensor_is_made_on_the_default_device(fitted_folder):
+    """With the model on the CPU and `meta` as the default, a forgotten `device=` raises or misleads."""
+    expected, model = Pipeline(load_model(fitted_folder)).process(EVENTS), load_model(fitted_folder)
+    with torch.device("meta"):
+        found = Pipeline(model).process(EVENTS)
+    assert expected
+    assert found == expected
+
+
+def test_running_out_of_memory_is_met_with_smaller_batches(starter, monkeypatch):
+    expected, encode, score = Pipeline(starter).process(EVENTS), Model.encode, Model.score
+
+    def at_most(work, size):
+        def limited(model, batch):
+            if size(batch) > 3:
+                raise torch.OutOfMemoryError
+            return work(model, batch)
+
+        return limited
+
+    monkeypatch.setattr(Model, "encode", at_most(encode, len))
+    monkeypatch.setattr(Model, "score", at_most(score, lambda batch: len(batch.pooled)))
+    assert_same_alerts(Pipeline(starter).process(EVENTS), expected)
+
+
+@needs_gpu
+def test_cuda_gives_the_cpus_alerts(fitted_folder):
+    cpu, cuda = (
+        Pipeline(load_model(fitted_folder, torch.device(d))).process(EVENTS)
+        for d in ("cpu", "cuda")
+    )
+    assert_same_alerts(cuda, cpu)
+
+
+@needs_gpu
+@pytest.mark.parametrize("method", ["ucd", "paper"])
+def test_cuda_fits(starter, teacher_settings, tmp_path, method):
+    teacher = Teacher(tmp_path, *teacher_settings.values(), device=torch.device("cuda"))
+    pipeline = Pipeline(
+        fit_model(*sample_of(starter, Policy(), [EVENTS]), Config(method=method), teacher)
+    )
+    pipeline.process(EVENTS)
+    assert pipeline.model.network.device.type == "cuda"
+    assert np.isfinite(
+        [each.score for each in pipeline.inspect(list(pipeline.sessions.values()))]
+    ).all()

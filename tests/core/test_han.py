@@ -1,0 +1,47 @@
+import numpy as np
+import torch
+
+from ucd_core.han import SEGMENT, AttentiveGru, Packing, Segments
+
+
+def test_a_packed_batch_equals_equations_1_and_2_on_each_sequence_alone():
+    torch.manual_seed(0)
+    layer, lengths = AttentiveGru(6, 5), np.array([3, 1, 9, 3, 4])
+    items, packing = torch.randn(lengths.sum(), 6), Packing(lengths)
+    found = layer(items[packing.source], packing).vectors
+    for vector, sequence in zip(found, items.split(lengths.tolist()), strict=True):
+        states = layer.gru(sequence)[0]
+        alpha = (layer.project(states).tanh() @ layer.context.weight[0]).softmax(0)
+        torch.testing.assert_close(vector, alpha @ states)
+
+
+def test_a_packed_batch_equals_a_padded_one():
+    torch.manual_seed(0)
+    layer, lengths = AttentiveGru(6, 5), np.array([2, 7, 4])
+    items, packing = torch.randn(lengths.sum(), 6), Packing(lengths)
+    rnn = torch.nn.utils.rnn
+    padded = rnn.pad_sequence(items.split(lengths.tolist()))
+    states = rnn.pad_packed_sequence(
+        layer.gru(rnn.pack_padded_sequence(padded, lengths, enforce_sorted=False))[0]
+    )[0]
+    scores = layer.context(layer.project(states).tanh())
+    scores[torch.arange(7)[:, None] >= torch.tensor(lengths)] = -torch.inf
+    torch.testing.assert_close(
+        layer(items[packing.source], packing).vectors, (scores.softmax(0) * states).sum(0)
+    )
+
+
+def test_segments_cover_each_comment_exactly():
+    lengths = np.array([1, SEGMENT, SEGMENT + 1, 1000])
+    segments = Segments(lengths)
+    assert np.bincount(segments.comment, segments.lengths).tolist() == lengths.tolist()
+    assert 1 <= segments.lengths.min() <= segments.lengths.max() <= SEGMENT
+
+
+def test_a_comment_is_encoded_the_same_alone_and_in_company(starter):
+    texts = ["hi", "you utter clown " * 40, "", "今天天气很好", "zzqxv 🙂"]
+    together = starter.encode(texts)
+    for at, text in enumerate(texts):
+        alone = starter.encode([text])
+        np.testing.assert_allclose(alone.vectors[0], together.vectors[at], atol=1e-3)
+        np.testing.assert_allclose(alone.cues[0], together.cues[at], atol=1e-5)

@@ -1,0 +1,57 @@
+import math
+
+import msgspec
+import numpy as np
+
+from streams.detect.drift import Monitor
+from streams.detect.policy import Policy
+from streams.offline.drift import DriftScan
+from streams.offline.scan import Scan
+from tests.support.traffic import SMALL_TALK, START, conversations, in_slang, said
+
+
+def drifts(model, events):
+    return list(DriftScan(Scan(model, Policy()), cool_down=3600).run([events]))
+
+
+def alarms(monitor, levels, start=0):
+    noise = np.random.default_rng(start).normal(0, 0.4, (len(levels), 3))
+    found = (
+        monitor.update(ts, (row + level).tolist())
+        for ts, (row, level) in enumerate(zip(noise, levels, strict=True), start)
+    )
+    return [drift.ts for drift in found if drift]
+
+
+def test_new_language_is_drift_within_300_sessions(fitted):
+    changed = START + 30 * 500
+    (drift,) = drifts(
+        fitted,
+        conversations(500, seed=1) + in_slang(conversations(300, seed=2, name="t", start=changed)),
+    )
+    assert drift.ts > changed
+
+
+def test_volume_and_one_viral_thread_are_not_drift(fitted):
+    rush = conversations(400, seed=2, name="t", length=(1, 4))
+    rush = [msgspec.structs.replace(e, ts=START + 20_000 + (e.ts - START) / 50) for e in rush]
+    viral = in_slang(said("viral", SMALL_TALK * 600, start=START + 21_000, every=1))
+    assert drifts(fitted, conversations(500, seed=1) + rush + viral) == []
+
+
+def test_a_daily_rhythm_is_not_drift():
+    assert alarms(Monitor(0), [0.12 * math.sin(at / 300) for at in range(12_000)]) == []
+
+
+def test_a_change_during_the_cool_down_waits_for_its_end():
+    first, second = alarms(Monitor(cool_down=1500), [0] * 500 + [1] * 500 + [2] * 1500)
+    assert 500 < first < 650
+    assert second == first + 1500
+
+
+def test_a_restored_monitor_carries_on_and_a_nan_does_not_blind_it():
+    before = Monitor(0)
+    assert alarms(before, [0] * 600) == []
+    after = Monitor(0, before.history, before.last_alarm, before.held)
+    after.update(600, [math.nan] * 3)
+    assert alarms(after, [1] * 100, start=601)

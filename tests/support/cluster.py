@@ -1,0 +1,140 @@
+"""Workers and commands, run as users run them, under a topic prefix of their own."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+from pathlib import Path
+
+import msgspec
+
+from streams.bus import clients, feeds, operate
+from streams.bus.control import open_control
+from streams.bus.topics import Names, ensure_all
+from streams.detect import session as stored
+from streams.settings import Settings
+from tests.support.broker import ROOT, wait_for
+
+UCD = [sys.executable, "-m", "streams.cli"]
+
+
+def environment(**settings):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("UCD_")}
+    return inherited | {f"UCD_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def ucd(*arguments, stdin=None, timeout=300, **settings):
+    command = [*UCD, *map(str, arguments)]
+    return subprocess.run(
+        command,
+        input=stdin,
+        env=environment(**settings),
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+    )
+
+
+class Cluster:
+    def __init__(self, broker, folder, **settings):
+        self.broker, self.folder = broker, Path(folder)
+        self.chosen = {
+            "broker": broker.address,
+            "topic_prefix": f"t{secrets.token_hex(4)}-",
+            "data_dir": self.folder / "data",
+            "partitions": 4,
+            "auto_refit": False,
+            "checkpoint_every": 0.5,
+            "session_timeout": 4,
+        } | settings
+        self.settings = Settings(**self.chosen)
+        self.names, self.workers, self.logs = Names.of(self.settings), [], []
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failed, *_):
+        for worker in self.workers:
+            worker.kill()
+            worker.wait()
+        if failed:
+            for log in self.logs[-4:]:
+                print(f"--- {log}\n{log.read_text()[-3000:]}")
+
+    def create_topics(self):
+        ensure_all(self.settings)
+
+    def start_worker(self, command=(*UCD, "worker"), **settings):
+        self.logs.append(self.folder / f"worker-{len(self.logs)}.log")
+        with self.logs[-1].open("a") as log:
+            env = environment(**self.chosen | settings)
+            worker = subprocess.Popen(command, env=env, stdout=log, stderr=log, cwd=ROOT)
+        self.workers.append(worker)
+        return worker
+
+    def start(self, count=1):
+        self.create_topics()
+        for _ in range(count):
+            self.start_worker()
+        self.wait_ready()
+        return self
+
+    def running(self):
+        return [worker for worker in self.workers if worker.poll() is None]
+
+    def status(self):
+        with open_control(self.settings) as control:
+            return operate.status(control)
+
+    def wait_ready(self, seconds=90):
+        def ready():
+            assert self.running(), "every worker has exited"
+            workers = self.status().workers
+            owned = sorted(number for each in workers for number in each.partitions)
+            settled = len(workers) == len(self.running()) and all(
+                w.ready and w.partitions for w in workers
+            )
+            return settled and owned == list(range(self.settings.partitions))
+
+        wait_for(ready, seconds, "the workers", every=0.5)
+
+    def drain(self, seconds=90):
+        """Twice, because a checkpoint of `comments` can add to the rerouted topic."""
+        with open_control(self.settings) as control:
+            wait_for(
+                lambda: operate.lag(control) == 0 == operate.lag(control),
+                seconds,
+                "the lag to reach 0",
+            )
+
+    def publish(self, events, as_json=False):
+        feeds.publish(self.settings, [events], as_json)
+
+    def alerts(self):
+        return list(feeds.read_alerts(self.settings, follow=False))
+
+    def records(self, topic):
+        with clients.consumer(self.settings) as reader:
+            return list(clients.read_topic(reader, topic))
+
+    def live_records(self, topic):
+        """What compaction would leave."""
+        latest = {(record.partition, record.key): record.value for record in self.records(topic)}
+        return {key: value for key, value in latest.items() if value is not None}
+
+    def sessions(self):
+        found = map(stored.unpack, self.live_records(self.names.sessions).values())
+        return {session.session_id: session for session in found}
+
+    def ucd(self, *arguments, **options):
+        return ucd(*arguments, **self.chosen | options)
+
+    def json(self, *arguments):
+        return json.loads(self.ucd(*arguments, "--json").stdout)
+
+
+def write_events(path, events):
+    path.write_bytes(msgspec.json.Encoder().encode_lines(events))
+    return path

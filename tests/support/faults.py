@@ -1,0 +1,205 @@
+"""The fault suite: break a cluster under load, then compare it with the pipeline on the same events."""
+
+import random
+import shutil
+import signal
+import sys
+import threading
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+import psutil
+from kafka.admin import ConfigResource
+
+from streams.bus import clients, feeds
+from streams.detect.pipeline import Pipeline
+from tests.support.broker import wait_for
+from tests.support.compare import state_of
+from tests.support.traffic import START, conversations
+from ucd_core.bundle import load_model
+
+FAULTS = (
+    "kill", "kill_and_wipe", "join", "terminate", "pause", "restart_broker", "stall_broker",
+    "failed_send", "full_disk", "scorer_raises", "out_of_memory",
+)  # fmt: skip
+
+
+@dataclass
+class Outcome:
+    faults: Counter = field(default_factory=Counter)
+    events: int = 0
+    expected: list = field(default_factory=list)
+    found: list = field(default_factory=list)
+    repeats: int = 0
+    wrong_sessions: int = 0
+    recoveries: list = field(default_factory=list)  # seconds from a kill to the next alert
+    drains: list = field(default_factory=list)  # (seconds, exit status) after SIGTERM
+
+    @property
+    def lost(self):
+        return len({a.alert_id for a in self.expected} - {a.alert_id for a in self.found})
+
+    @property
+    def invented(self):
+        return len({a.alert_id for a in self.found} - {a.alert_id for a in self.expected})
+
+
+class Saboteur:
+    def __init__(self, cluster, seed=0, rate=250):
+        self.cluster, self.rng, self.rate = cluster, random.Random(seed), rate
+        self.switches = cluster.folder / "switches"
+        self.switches.mkdir(exist_ok=True)
+        self.outcome, self.sent, self.kills = Outcome(), [], []
+        self.folders = {}
+
+    def start_worker(self, slot):
+        command = [sys.executable, "-m", "tests.support.faulty_worker", str(self.switches)]
+        self.folders[slot] = self.cluster.start_worker(
+            command, data_dir=self.cluster.folder / f"slot{slot}"
+        )
+
+    def victim(self):
+        return self.rng.choice(sorted(self.folders))
+
+    def revive(self):
+        """As a supervisor would."""
+        for slot, worker in list(self.folders.items()):
+            if worker.poll() is not None:
+                self.start_worker(slot)
+
+    def kill(self, wipe=False):
+        slot = self.victim()
+        self.folders[slot].kill()
+        self.folders[slot].wait()
+        self.kills += [time.time()] * (len(self.folders) == 1)
+        if wipe:
+            shutil.rmtree(self.cluster.folder / f"slot{slot}")
+
+    def kill_and_wipe(self):
+        self.kill(wipe=True)
+
+    def join(self):
+        if len(self.folders) == 3:
+            self.terminate()
+        self.start_worker(min({0, 1, 2} - self.folders.keys()))
+
+    def terminate(self):
+        slot, began = self.victim(), time.monotonic()
+        self.folders[slot].terminate()
+        status = self.folders[slot].wait(30)
+        self.outcome.drains.append((time.monotonic() - began, status))
+        if len(self.folders) > 1:
+            del self.folders[slot]
+
+    def _suspend(self, process, seconds):
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(seconds)
+        process.send_signal(signal.SIGCONT)
+
+    def pause(self):
+        self._suspend(self.folders[self.victim()], self.cluster.settings.session_timeout + 3)
+
+    def stall_broker(self):
+        self._suspend(self.cluster.broker.process, self.rng.uniform(2, 6))
+
+    def restart_broker(self):
+        self.cluster.broker.stop()
+        self.cluster.broker.start()
+
+    def _alerts_up_to(self, size):
+        with clients.admin(self.cluster.settings) as admin:
+            admin.alter_configs(
+                [
+                    ConfigResource(
+                        "TOPIC", self.cluster.names.alerts, {"max.message.bytes": str(size)}
+                    )
+                ]
+            )
+
+    def _until_one_exits(self):
+        wait_for(lambda: len(self.cluster.running()) < len(self.folders), 40, "a worker to give up")
+
+    def failed_send(self):
+        self._alerts_up_to(100)
+        if (self.switches / "no-barrier").exists():
+            time.sleep(4)
+        else:
+            self._until_one_exits()
+        self._alerts_up_to(1 << 20)
+
+    def full_disk(self):
+        """A limit of 0 on file size makes every write fail, as a full disk does."""
+        psutil.Process(self.folders[self.victim()].pid).rlimit(psutil.RLIMIT_FSIZE, (0, 0))
+        self._until_one_exits()
+
+    def scorer_raises(self):
+        (self.switches / "scorer-raises").touch()
+        self._until_one_exits()
+        (self.switches / "scorer-raises").unlink()
+
+    def out_of_memory(self):
+        (self.switches / "out-of-memory").touch()
+        time.sleep(1.5)
+        (self.switches / "out-of-memory").unlink()
+        assert len(self.cluster.running()) == len(self.folders)
+
+    def _load(self, stop):
+        for wave in range(10_000):
+            events = conversations(150, seed=wave, name=f"w{wave}-", start=START + 4500 * wave)
+            for at in range(0, len(events), self.rate // 10):
+                if stop.wait(0.1):
+                    return
+                self.sent += (batch := events[at : at + self.rate // 10])
+                yield batch
+
+    def _settle(self):
+        def settled():
+            self.revive()
+            try:
+                self.cluster.wait_ready(seconds=3)
+            except (AssertionError, clients.UcdError):
+                return False
+            return True
+
+        wait_for(settled, 180, "the cluster to settle")
+
+    def run(self, faults, log=lambda line: None):
+        cluster, outcome, stop = self.cluster, self.outcome, threading.Event()
+        cluster.create_topics()
+        self.start_worker(0)
+        load = threading.Thread(
+            target=feeds.publish, args=(cluster.settings, self._load(stop)), daemon=True
+        )
+        load.start()
+        try:
+            for fault in faults:
+                self._settle()
+                time.sleep(self.rng.uniform(0.5, 1.5))
+                log(f"{sum(outcome.faults.values()) + 1}: {fault}, {len(self.folders)} workers")
+                getattr(self, fault)()
+                outcome.faults[fault] += 1
+            self._settle()
+            assert load.is_alive(), "the load ended early"
+        finally:
+            stop.set()
+        load.join()
+        cluster.drain(180)
+
+        oracle = Pipeline(load_model())
+        outcome.events, outcome.expected, outcome.found = (
+            len(self.sent),
+            oracle.process(self.sent),
+            cluster.alerts(),
+        )
+        times = sorted(record.timestamp / 1000 for record in cluster.records(cluster.names.alerts))
+        outcome.repeats = len(times) - len(outcome.found)
+        outcome.recoveries = [
+            next(t for t in times if t > at) - at for at in self.kills if times[-1] > at
+        ]
+        ours, theirs = (
+            {n: state_of(s) for n, s in each.items()}
+            for each in (cluster.sessions(), oracle.sessions)
+        )
+        outcome.wrong_sessions = sum(ours.get(name) != theirs.get(name) for name in ours | theirs)
+        return outcome

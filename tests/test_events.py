@@ -1,0 +1,108 @@
+import contextlib
+import json
+
+import jsonschema
+import msgpack
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from streams.detect.pipeline import Pipeline
+from streams.events import MAX_RECORD_BYTES, MAX_TEXT, BadEvent, Comment, decode
+from streams.schemas import alert_schema, event_schema
+from tests.support.traffic import INSULTS, said
+
+GOOD = {
+    "type": "comment",
+    "session_id": "7",
+    "comment_id": "1",
+    "user_id": "2",
+    "ts": 1735689600,
+    "text": "hi",
+}
+ENCODERS = [lambda fields: json.dumps(fields).encode(), msgpack.packb]
+VALUES = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers(-(2**63), 2**64 - 1)
+    | st.floats()
+    | st.text(max_size=30),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3)
+    ),
+    max_leaves=4,
+)
+
+
+@pytest.mark.parametrize("encode", ENCODERS)
+@pytest.mark.parametrize(
+    "change",
+    [
+        {},
+        {"session_id": 7, "user_id": 2},
+        {"ts": 1735689600000},
+        {"ts": "2025-01-01T00:00:00"},
+        {"ts": "2025-01-01T01:00:00+01:00"},
+        {"ts": "1735689600"},
+        {"unknown": [1]},
+        {"reply_to": None, "mentions": None},
+    ],
+)
+def test_equivalent_forms_decode_alike_and_fit_the_schema(encode, change):
+    assert decode(encode(GOOD | change)) == Comment(1735689600.0, "7", "1", "2", "hi")
+    jsonschema.validate(GOOD | change, event_schema())
+
+
+@pytest.mark.parametrize(
+    ("record", "reason"),
+    [
+        (None, "empty"),
+        (b"\xff\xfe", "malformed"),
+        (b"[1]", "object"),
+        (b'{"x":' + b"[" * 100_000, "nested"),
+        (b"\x81\xa1x" + b"\x91" * 100_000, "nested"),
+        (b" " * (MAX_RECORD_BYTES + 1), "limit"),
+        (json.dumps(GOOD | {"text": "\ud800"}).encode(), "surrogate|truncated"),
+        (json.dumps(GOOD).encode().replace(b"hi", b"\xe9"), "UTF-8"),
+        (msgpack.packb(GOOD | {"ts": float("nan")}), "ts"),
+        (msgpack.packb(GOOD | {"ts": "01/02/2025"}), "ambiguous"),
+        (msgpack.packb(GOOD | {"text": None}), "text"),
+        (msgpack.packb(GOOD | {"text": "a" * (MAX_TEXT + 1)}), "text"),
+        (msgpack.packb(GOOD | {"user_id": True}), "user_id"),
+        (msgpack.packb(GOOD | {"type": "private words"}), r"^Unknown event type - at `\$.type`$"),
+        (msgpack.packb({"type": "follow", "user_id": "a", "ts": 1}), "target_id"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_record_has_a_reason(record, reason):
+    with pytest.raises(BadEvent, match=reason):
+        decode(record)
+
+
+@settings(max_examples=500)
+@given(st.sampled_from(ENCODERS), st.integers(0, 90), st.binary(max_size=12), st.integers(0, 100))
+def test_no_bytes_crash_the_decoder(encode, at, junk, skip):
+    record = encode(GOOD)
+    try:
+        assert decode(record[:at] + junk + record[at + skip :]).ts < 3e11
+    except BadEvent as error:
+        assert str(error)
+
+
+@settings(max_examples=300)
+@given(
+    st.sampled_from(ENCODERS),
+    st.dictionaries(st.sampled_from([*GOOD, "reply_to", "mentions", "likes"]), VALUES, max_size=2),
+)
+def test_whatever_decodes_can_be_scored(starter, encode, change):
+    with contextlib.suppress(BadEvent):
+        event = decode(encode(GOOD | change))
+        assert Pipeline(starter).process([event, *said(event.session_id, INSULTS, first=5)])
+
+
+def test_alerts_fit_their_schema(starter):
+    alert = msgspec.to_builtins(Pipeline(starter).process(said("s", INSULTS))[0])
+    jsonschema.validate(alert, alert_schema())
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(alert | {"status": "new"}, alert_schema())

@@ -10,6 +10,7 @@ import string
 import sys
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -39,10 +40,8 @@ TEACHER = Teacher(CACHE)
 FIXTURES = Path(__file__).parents[1] / "tests/fixtures"
 
 
-def fitted(events: list, config: Config | None = None, seed: int = 0) -> Model:
-    model = fit_model(
-        *sample_of(load_model(), Policy(), batches(events)), config or Config(), TEACHER, seed
-    )
+def fitted(events: list) -> Model:
+    model = fit_model(*sample_of(load_model(), Policy(), batches(events)), Config(), TEACHER)
     return Bundle.of(model).open(torch.device("cpu"))
 
 
@@ -216,35 +215,35 @@ def drift(data: Path) -> None:
 
 
 def slang(data: Path) -> None:
+    """Swap 60% of the words that the teacher finds toxic for invented ones, in three draws."""
     events, labels, _ = load_set(data / "formspring")
-    words, rng = (
-        sorted({w for e in events for w in re.findall("[a-z]+", e.text.lower())}),
-        random.Random(0),
-    )
-    hostile = [
-        word for word, logits in zip(words, TEACHER.toxicity(words), strict=True) if logits[0] > 0
-    ]
-    invented = {
-        w: "".join(rng.choices(string.ascii_lowercase, k=7))
-        for w in rng.sample(hostile, len(hostile) * 6 // 10)
-    }
-    swapped = [
-        msgspec.structs.replace(
-            e, text=re.sub("[A-Za-z]+", lambda w: invented.get(w[0].lower(), w[0]), e.text)
+    words = sorted({word for event in events for word in re.findall("[a-z]+", event.text.lower())})
+    hostile = [w for w, logits in zip(words, TEACHER.toxicity(words), strict=True) if logits[0] > 0]
+    frozen, figures = fitted(events), []
+    before = evaluate(frozen, Policy(), batches(events), labels).auroc
+    header("draw", "frozen, before the swap", "frozen", "Detoxify", "after the refit")
+    for rng in map(random.Random, range(3)):
+        invented = {
+            w: "".join(rng.choices(string.ascii_lowercase, k=7))
+            for w in rng.sample(hostile, len(hostile) * 6 // 10)
+        }
+        swap = partial(re.sub, "[A-Za-z]+", lambda w, new=invented: new.get(w[0].lower(), w[0]))
+        swapped = [msgspec.structs.replace(event, text=swap(event.text)) for event in events]
+        after, refitted = (
+            evaluate(m, Policy(), batches(swapped), labels).auroc for m in (frozen, fitted(swapped))
         )
-        for e in events
-    ]
-    frozen, peer = fitted(events), detoxify(swapped)[0]
-    before, after, refitted = (
-        evaluate(m, Policy(), batches(e), labels).auroc
-        for m, e in ((frozen, events), (frozen, swapped), (fitted(swapped), swapped))
-    )
-    header("frozen, before the swap", "frozen", "Detoxify", "after the refit", "won back")
-    theirs = roc_auc_score(list(labels.values()), [peer[name] for name in labels])
-    row(
-        *(f"{each:.3f}" for each in (before, after, theirs, refitted)),
-        f"{(refitted - after) / (before - after):.0%}",
-    )
+        peer = detoxify(swapped)[0]
+        figures.append(
+            [
+                before,
+                after,
+                roc_auc_score(list(labels.values()), [peer[n] for n in labels]),
+                refitted,
+            ]
+        )
+        row(len(figures), *(f"{each:.3f}" for each in figures[-1]))
+    before, after, _, refitted = means = np.mean(figures, 0)
+    row(f"mean: {(refitted - after) / (before - after):.0%} won back", *(f"{m:.3f}" for m in means))
 
 
 def raid(data: Path) -> None:

@@ -24,14 +24,18 @@ def main(count: int = 100, seed: int = 0) -> None:
         )
         print(dict(found.faults))
         print(
-            f"{found.events} events, {len(found.expected)} alerts: {found.lost} lost, {found.invented} invented, {found.repeats} repeats"
+            f"{found.events} events, {len(found.expected)} alerts: "
+            f"{found.lost} lost, {found.invented} invented, {found.repeats} repeats"
         )
         print(f"{found.wrong_sessions} sessions differ in their final state")
         print(
-            f"kill of a lone worker to its next alert: median {statistics.median(found.recoveries):.1f} s, worst {max(found.recoveries):.1f} s, of {len(found.recoveries)}"
+            f"kill of a lone worker to its next alert: "
+            f"median {statistics.median(found.recoveries):.1f} s, "
+            f"worst {max(found.recoveries):.1f} s, of {len(found.recoveries)}"
         )
         print(
-            f"SIGTERM: slowest {max(found.drains, default=[0])[0]:.1f} s, statuses { {status for _, status in found.drains} }"
+            f"SIGTERM: slowest {max(found.drains, default=[0])[0]:.1f} s, "
+            f"statuses { {status for _, status in found.drains} }"
         )
         assert_same_alerts(found.found, found.expected)
         sys.exit(bool(found.wrong_sessions))

@@ -4,6 +4,7 @@ import argparse
 import random
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +13,18 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.baselines import BASELINES
 from benchmarks.common import SETS, batches, header, load_set, row, spread
-from benchmarks.detection import detoxify, fitted, pooled_peer
+from benchmarks.detection import TEACHER, detoxify, pooled_peer
 from streams.detect.pipeline import Pipeline
 from streams.detect.policy import Policy
+from streams.detect.sample import corpus_of
 from streams.detect.scoring import batch_of
+from streams.offline.corpus import sample_of
 from streams.offline.evaluate import measure, outcomes
 from streams.offline.scan import Scan
+from ucd_core.bundle import load_model
 from ucd_core.config import Config
 from ucd_core.model import Model
+from ucd_core.training.fit import finish, random_words, teach_words
 
 COLUMNS = ("precision", "recall", "f1", "auroc", "balanced_accuracy")
 SWEEP = {
@@ -58,8 +63,16 @@ def by_parts(model: Model, events: list) -> Iterator[tuple[str, Result]]:
 def networks(
     train: list, test: list, configs: dict[str, Config], seed: int
 ) -> Iterator[tuple[str, Result]]:
+    starter, taught = load_model(), None
+    corpus = corpus_of(*sample_of(starter, Policy(), batches(train)))
     for name, config in configs.items():
-        model = fitted(train, config, seed)
+        if config.taught:  # the ablations differ only from the second stage on
+            taught = taught or teach_words(corpus, Config(), starter, TEACHER, seed)
+            words = taught._replace(network=deepcopy(taught.network))
+            words.network.config = config
+        else:
+            words = random_words(corpus, config, torch.device("cpu"), seed)
+        model = finish(words, corpus, seed)
         final, until = outcomes(model, Policy(), batches(test))
         # The paper decides once, on the whole session.
         yield name, (final, until if config.taught else {n: None for n in final if final[n] > 0.5})

@@ -41,7 +41,7 @@ def quix(broker: str, topic: str, folder: str, count: int) -> None:
         commit_interval=2,
         loglevel="ERROR",
     )
-    began, vector = [], "v" * 128
+    began, vector = [], "v" * 192
 
     def keep(raw: bytes, state) -> None:
         began.append(time.perf_counter()) if not began else None

@@ -1,13 +1,17 @@
 """What divides among workers and what does not: python -m benchmarks.scale [PART...]
 
-Parts: workers (CPU per event), memory (a large state), soak (levelling off), commands (the rest).
+Parts: workers (CPU per event), memory (a large state), soak (levelling off),
+swap (delay during a refit), commands (the rest).
 """
 
+import itertools
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import msgspec
 import psutil
 
 from benchmarks import through_kafka as kafka
@@ -15,6 +19,7 @@ from benchmarks.common import header, row, timed
 from benchmarks.traffic import traffic
 from tests.support.broker import Broker, wait_for
 from tests.support.cluster import write_events
+from tests.support.teacher import tiny_teacher
 
 
 def workers(broker: Broker) -> None:
@@ -43,7 +48,8 @@ def memory(broker: Broker) -> None:
         cluster.drain(900)
         row(
             "a million follows among 100,000 users",
-            f"+{kafka.peak_memory(worker) - idle:.2f} GB, {kafka.cpu_seconds(cluster) - before:.0f} s of CPU",
+            f"+{kafka.peak_memory(worker) - idle:.2f} GB, "
+            f"{kafka.cpu_seconds(cluster) - before:.0f} s of CPU",
         )
         kafka.Loader(cluster).send(traffic(750_000, open_sessions=40_000, follows=0)).flush()
         cluster.drain(900)
@@ -89,6 +95,37 @@ def soak(broker: Broker) -> None:
             )
 
 
+def swap(broker: Broker) -> None:
+    """Two workers under load, from before a refit with a tiny teacher until after the swap."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        kafka.cluster_on(broker, **tiny_teacher(folder)) as cluster,
+    ):
+        loader, events = kafka.Loader(cluster.start(2)), traffic(200_000)
+        loader.send(itertools.islice(events, 5000)).flush()
+        cluster.drain()
+        began = time.time()
+        with ThreadPoolExecutor() as pool:
+            refit = pool.submit(lambda: (cluster.ucd("refit", "--wait").stdout, time.sleep(5)))
+            while not refit.done():
+                loader.send(
+                    msgspec.structs.replace(e, ts=time.time()) for e in itertools.islice(events, 50)
+                )
+                time.sleep(0.05)
+        sent = [
+            (msgspec.json.decode(r.value), r.timestamp / 1000)
+            for r in cluster.records(cluster.names.alerts)
+        ]
+        delays = [at - alert["ts"] for alert, at in sent if alert["ts"] > began]
+        header("refit", "alerts", "models", "longest delay")
+        row(
+            refit.result()[0].split()[0],
+            len(delays),
+            len({alert["model"] for alert, _ in sent}),
+            f"{max(delays):.2f} s",
+        )
+
+
 def commands(broker: Broker) -> None:
     header("command", "10,000 events", "1,000,000 events")
     with kafka.cluster_on(broker) as cluster:
@@ -112,7 +149,7 @@ def commands(broker: Broker) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (workers, memory, soak, commands)}
+    parts = {part.__name__: part for part in (workers, memory, soak, swap, commands)}
     with tempfile.TemporaryDirectory() as scratch, Broker(Path(scratch)) as running:
         for chosen in sys.argv[1:] or parts:
             parts[chosen](running)

@@ -1,7 +1,7 @@
 """Speed through every interface, beside the peers: python -m benchmarks.speed [--data FOLDER]
 
 ucd and each peer are pinned to the same single core, and the broker has the others. With a GPU,
-both ucd and Detoxify use it; UCD_DEVICE does not apply, so hide it with CUDA_VISIBLE_DEVICES= instead.
+both ucd and Detoxify use it, unless CUDA_VISIBLE_DEVICES= hides it.
 """
 
 import argparse

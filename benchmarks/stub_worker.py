@@ -8,7 +8,7 @@ from streams.detect import scoring, watch
 
 def encode(model, entries) -> None:
     for entry in entries:
-        entry.vector = bytes(128)
+        entry.vector = bytes(192)
 
 
 scoring.encode = encode

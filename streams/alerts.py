@@ -8,7 +8,7 @@ Status = Literal["raised", "escalated", "cleared"]
 
 
 class Evidence(msgspec.Struct):
-    """A comment that drove the alert. `weight` is its hostility, and `words` its weightiest words."""
+    """A comment that drove the alert. `weight` is its hostility; `words` weighed most in it."""
 
     comment_id: str
     user_id: str

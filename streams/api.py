@@ -17,7 +17,7 @@ __all__ = ["Alert", "BadEvent", "Detector", "Evidence", "UcdError"]
 
 
 class Detector:
-    """The whole pipeline in memory: the same alerts as `ucd scan`. Use it from one thread at a time."""
+    """The whole pipeline in memory: the alerts of `ucd scan`. For one thread at a time."""
 
     def __init__(
         self,

@@ -16,14 +16,13 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     use_graph: bool = True  # UCDXgraph
 
     embedding: int = 40
-    word_hidden: int = 32
+    word_hidden: int = 48
     comment_hidden: int = 16
     social: int = 10
     graph_hidden: int = 32
     graph: int = 10
     gram_buckets: int = 16384
     user_buckets: int = 16384
-    user_features: int = 8
 
     components: int = 5
     lambda_energy: float = 1e-4

@@ -33,7 +33,7 @@ class FrozenMixtures:
     """A branch that a session lacks is integrated out, so each pattern has its own densities."""
 
     def __init__(self, mixtures: list[Mixture], calibration: Tensor, present: Flags) -> None:
-        """`calibration` [PATTERNS, 2] is a slope and an intercept; `present` is [PATTERNS, size]."""
+        """`calibration` [PATTERNS, 2] holds slopes and intercepts; `present`: [PATTERNS, size]."""
         self.mixtures, self.calibration, self._present = mixtures, calibration, present
         self._densities: dict[int, tuple[Tensor, list[Density]]] = {}
 
@@ -56,7 +56,7 @@ class FrozenMixtures:
     def calibrated(self, points: Tensor, pattern: np.ndarray) -> Tensor:
         """The energy contrast as a logit."""
         slope, intercept = self.calibration[indices(pattern, points)].T
-        return slope * self.energies(points, pattern).contrast + intercept
+        return torch.addcmul(intercept, slope, self.energies(points, pattern).contrast)
 
     def logits(self, points: Tensor, pattern: np.ndarray) -> Tensor:
         energy = self.calibrated(points, pattern)

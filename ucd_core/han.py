@@ -97,6 +97,7 @@ class WordEncoder(nn.Module):
         self.grams = nn.EmbeddingBag.from_pretrained(
             torch.zeros(config.gram_buckets, config.embedding), freeze=False, sparse=True
         )
+        self.dropout = nn.Dropout(0.15 * config.taught)
         self.reader = AttentiveGru(config.embedding, config.word_hidden)
 
     def forward(self, tokens: Tokens, segments: Segments) -> Attended:
@@ -106,5 +107,5 @@ class WordEncoder(nn.Module):
         if len(unknown):
             spelled = self.grams(indices(tokens.grams[-1 - ids[unknown]], table))
             vectors = vectors.index_copy(0, indices(unknown, table), spelled)
-        read: Attended = self.reader(vectors, segments.packing)
+        read: Attended = self.reader(self.dropout(vectors), segments.packing)
         return read

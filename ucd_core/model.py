@@ -121,7 +121,9 @@ class Model:
         unfamiliar = np.add.reduceat(strange.astype(np.float32), offsets(tokens.lengths))
         cues = read.cues.sigmoid() * self.reads_hostility
         return Encoded(
-            read.vectors.half().cpu().numpy(), cues.cpu().numpy(), unfamiliar / tokens.lengths
+            read.vectors.half().cpu().numpy(),
+            cues.cpu().numpy(),
+            (unfamiliar / tokens.lengths).astype(np.float32),
         )
 
     @torch.inference_mode()

@@ -14,6 +14,8 @@ from ucd_core.users import UserEncoder
 
 CUES = ("hostility", "defends", "addressed")
 """Is the comment an attack, does it stand up for somebody, and does it speak to its reader?"""
+LENGTH_DISCOUNT = 0.4
+"""The more segments a comment has, the higher its strongest one scores by chance."""
 ADJUSTMENT = 0.4
 """The most that context can move a session's logit away from its pooled hostility."""
 
@@ -62,7 +64,9 @@ class Network(nn.Module):
         if len(vectors) == count:
             return Comments(vectors, cues)
         owner = indices(segments.comment, vectors)
-        return Comments(attend(vectors, read.mass, owner, count)[0], group_max(cues, owner, count))
+        parts = indices(np.bincount(segments.comment), vectors)[:, None]
+        strongest = group_max(cues, owner, count) - LENGTH_DISCOUNT * parts.log()
+        return Comments(attend(vectors, read.mass, owner, count)[0], strongest)
 
     def forward(
         self, vectors: Tensor, hostility: Tensor, pooled: Tensor, threads: Threads, owners: Owners

@@ -55,22 +55,24 @@ def close_up(text: str, rank: Rank) -> str:
 
     def join(match: re.Match[str]) -> str:
         letters = match[0].translate(_SEPARATORS)
-        if letters.isdigit():
-            return match[0]
-        return " ".join(split_words(letters.translate(_LEET[0]), rank))
+        words = split_words(letters.translate(_LEET[0]), rank)
+        chat = len(letters) == 3 and len(words) > 1  # as in `u r a star`
+        return match[0] if chat or letters.isdigit() else " ".join(words)
 
     return _SPACED.sub(join, text)
 
 
 def split_words(letters: str, rank: Rank) -> list[str]:
-    """The likeliest way to read letters as words, taking a word's cost from Zipf's law."""
+    """The likeliest way to read letters as words, by Zipf's law with a taste for long words."""
     costs, starts = [0.0], [0]
     for end in range(1, len(letters) + 1):
         best = (costs[-1] + _cost(2**24), end - 1)
         for start in range(max(0, end - 14), end):
             place = rank(letters[start:end])
             if place is not None and (end - start > 1 or letters[start] in "aiu"):
-                best = min(best, (costs[start] + _cost(place), start))
+                article = letters[:end] == "a"  # usually a word that stood before the spaced ones
+                cost = 0 if article else _cost(place) - (end - start) ** 2 / 8
+                best = min(best, (costs[start] + cost, start))
         costs.append(best[0])
         starts.append(best[1])
     words, end = [], len(letters)
@@ -91,13 +93,10 @@ def respell(word: str, rank: Rank) -> str | None:
         return None
     word = word.translate(_LOOKALIKES)
     forms = {word.translate(table) for table in _LEET}
-    known = [
-        (place, guess)
-        for form in forms
-        for guess in _unstretched(form)
-        if (place := rank(guess)) is not None
-    ]
-    return min(known)[1] if known else None
+    for guesses in forms, (guess for form in forms for guess in _unstretched(form)):
+        if known := [(place, guess) for guess in guesses if (place := rank(guess)) is not None]:
+            return min(known)[1]
+    return None
 
 
 def _unstretched(word: str) -> Iterator[str]:

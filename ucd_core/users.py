@@ -52,26 +52,29 @@ class WholeGraph:
 class UserEncoder(nn.Module):
     """Z = N relu(N X W1 + b1) W2 + b2, with N the normalised adjacency matrix.
 
-    X holds follower and following counts. The default method adds a few learned features for each
-    hash bucket of users, which tell communities apart without storing an id.
+    X holds follower and following counts, which cannot tell communities apart. The default method
+    therefore adds N N B, where B has a learned row for each hash bucket of users and stores no id.
     """
 
     def __init__(self, config: Config) -> None:
         super().__init__()
-        extra = config.user_features if config.taught else 0
-        self.buckets = nn.Parameter(torch.zeros(config.user_buckets, extra))
-        self.first = nn.Linear(2 + extra, config.graph_hidden)
+        self.communities = config.taught
+        self.buckets = nn.Parameter(
+            torch.zeros(config.user_buckets if config.taught else 1, config.graph)
+        )
+        self.first = nn.Linear(2, config.graph_hidden)
         self.second = nn.Linear(config.graph_hidden, config.graph)
 
-    def features(self, nodes: Nodes) -> Tensor:
+    def features(self, nodes: Nodes) -> tuple[Tensor, Tensor]:
+        """The nodes' rows of X and of B."""
         counts = torch.as_tensor(nodes.counts, device=self.buckets.device).log1p() / 2
         learned = self.buckets.index_select(0, indices(nodes.hashes % len(self.buckets), counts))
-        return torch.cat([counts, learned], 1)
+        return counts, learned * self.communities
 
     def forward(self, around: Neighbourhoods) -> Tensor:
-        hidden = self.first(_spread(self.features(around.nodes), around.far)).relu()
-        embedded: Tensor = self.second(_spread(hidden, around.near))
-        return embedded
+        counts, learned = (_spread(each, around.far) for each in self.features(around.nodes))
+        embedded: Tensor = self.second(_spread(self.first(counts).relu(), around.near))
+        return embedded + _spread(learned, around.near)
 
 
 def _spread(values: Tensor, hop: Hop) -> Tensor:

@@ -87,7 +87,7 @@ def explained(settings: Settings) -> Iterator[None]:
             f"no broker at {settings.broker}: start one with `make broker`, or set UCD_BROKER"
         ) from None
     except errors.KafkaError as error:
-        raise UcdError(f"Kafka reported {error}") from None
+        raise (Unreachable if error.retriable else UcdError)(f"Kafka reported {error}") from None
 
 
 def _options(settings: Settings) -> dict[str, Any]:

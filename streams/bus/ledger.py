@@ -4,7 +4,7 @@ The changelog is written first, so the database is never ahead of it.
 
 A worker that was paused can wake and write after its partition has a new owner. Each record
 therefore carries its owner's term, and a reader skips records whose term is older than one that it
-has seen. Whoever recovers the partition writes those keys again, so compaction keeps the right value.
+has seen. Whoever recovers the partition writes those keys again, for compaction to keep.
 """
 
 import asyncio
@@ -16,7 +16,7 @@ from rocksdict import WriteBatch
 
 from streams.bus.transport import RestartNeeded, Table
 
-_TERM, _REPAIR = b"\xffterm", b"\xffrepair:"  # no UTF-8 or msgpack-array key starts with 0xff
+_TERM, _REPAIR = b"\xffterm", b"\xffrepair:"  # the tables' own keys start with a letter
 
 
 class Ledger:

@@ -21,7 +21,7 @@ class _Json(logging.Formatter):
 
 
 def log_as_json(level: str) -> None:
-    """The level is ucd's alone: below warnings, the Kafka clients log requests with their contents."""
+    """The level is ucd's alone: below warnings, the Kafka clients log what they send."""
     handler = logging.StreamHandler()
     handler.setFormatter(_Json())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)

@@ -2,8 +2,11 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
 import msgspec
+from kafka import errors
 
 from streams.bus import clients, records
 from streams.bus.control import Control
@@ -62,10 +65,23 @@ def catalogue(control: Control) -> Catalogue:
     return Catalogue([Listed(STARTER, active == STARTER, "built in"), *listed], control.refits)
 
 
+def _of_group(control: Control, ask: Callable[[Any, str], Any]) -> Any:
+    """On a new cluster, the first question is what makes the group's coordinator."""
+    with clients.admin(control.settings) as admin:
+        for _ in range(10):
+            with suppress(
+                errors.CoordinatorNotAvailableError,
+                errors.CoordinatorLoadInProgressError,
+                errors.NotCoordinatorError,
+            ):
+                return ask(admin, control.names.group)[control.names.group]
+            time.sleep(POLL_SECONDS)
+        raise errors.CoordinatorNotAvailableError
+
+
 def pulses(control: Control) -> dict[str, Pulse | None]:
     """Each member of the workers' group, with its latest report."""
-    with clients.admin(control.settings) as admin:
-        group = admin.describe_groups([control.names.group])[control.names.group]
+    group = _of_group(control, lambda admin, name: admin.describe_groups([name]))
     latest: dict[str, Pulse | None] = {member["client_id"]: None for member in group["members"]}
     if latest:
         with clients.consumer(control.settings) as reader:
@@ -86,8 +102,7 @@ def lag(control: Control) -> int:
     with clients.consumer(control.settings) as reader:
         topics = names.comments, names.rerouted, names.follows
         inputs = [each for topic in topics for each in clients.partitions_of(reader, topic)]
-        with clients.admin(control.settings) as admin:
-            committed = admin.list_group_offsets(names.group)[names.group]
+        committed = _of_group(control, lambda admin, name: admin.list_group_offsets(name))
         starts, ends = reader.beginning_offsets(inputs), reader.end_offsets(inputs)
     return sum(
         ends[tp] - max(starts[tp], committed[tp].offset if tp in committed else 0) for tp in inputs

@@ -1,4 +1,4 @@
-"""The records of the control, pulse and dead-letter topics: msgpack arrays of a format and a map."""
+"""Our own records. Dead letters are JSON, and the rest are msgpack: a format, then a map."""
 
 from typing import Any, Literal, TypeVar
 

@@ -1,7 +1,6 @@
 """A worker's life: start, keep time, drain on a signal, and stop dead on a fault."""
 
 import asyncio
-import gc
 import logging
 import os
 import signal
@@ -19,6 +18,7 @@ from streams.bus.steward import Steward
 from streams.bus.topics import Names, ensure_all
 from streams.bus.transport import RestartNeeded
 from streams.bus.worker import Worker
+from streams.runtime import calm_collector
 from streams.settings import Settings
 from ucd_core.errors import UcdError
 from ucd_core.model import pick_device
@@ -74,7 +74,7 @@ class Life:
         names = Names.of(settings)
         identity = topics[names.sessions].identity + topics[names.graph].identity
         folder = Folder(settings.data_dir, names.group, identity)
-        gc.freeze()
+        calm_collector()
 
         async def live() -> None:
             self._worker = Worker(settings, topics, folder, steward, self.fail)

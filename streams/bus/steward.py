@@ -10,7 +10,6 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
 
-
 import torch
 
 from streams.bus import clients, metrics, models, records

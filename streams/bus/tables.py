@@ -45,7 +45,7 @@ def recent_sessions(control: Control) -> list[Session]:
 
 
 def find_session(control: Control, session_id: str) -> Session | None:
-    """Reads the session's partition backwards in growing steps, so a recent one is found quickly."""
+    """Reads the session's partition backwards in growing steps, to find a recent one quickly."""
     with clients.consumer(control.settings) as reader:
         partitions = clients.partitions_of(reader, control.names.sessions)
         home = partitions[home_of(session_id.encode(), len(partitions))]

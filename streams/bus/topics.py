@@ -122,8 +122,8 @@ def _ensure(admin: Any, settings: Settings, plans: dict[str, _Plan]) -> dict[str
             )
         if plan.partitions not in (None, found[name].partitions):
             raise UcdError(
-                f"topic {name} has {found[name].partitions} partitions and needs {plan.partitions}: "
-                "see 'Changing the number of partitions' in docs/operating.md"
+                f"topic {name} has {found[name].partitions} partitions and needs "
+                f"{plan.partitions}: see 'Changing the number of partitions' in docs/operating.md"
             )
     return found
 

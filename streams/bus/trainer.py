@@ -5,6 +5,7 @@ Reads the settings from standard input. Prints JSON lines: stages as strings, th
 
 import json
 import os
+import shutil
 import sys
 import threading
 from pathlib import Path
@@ -20,8 +21,9 @@ def _say(message: Verdict | str) -> None:
     print(msgspec.json.encode(message).decode(), flush=True)
 
 
-def _end_with_worker() -> None:
+def _end_with_worker(folder: Path) -> None:
     os.read(sys.stdin.fileno(), 1)
+    shutil.rmtree(folder, ignore_errors=True)
     os._exit(1)
 
 
@@ -52,9 +54,10 @@ def _train(settings: Settings, folder: Path, serving_version: str) -> Verdict:
 def main() -> None:
     os.nice(19)
     settings = Settings(**json.loads(sys.stdin.readline()))
-    threading.Thread(target=_end_with_worker, daemon=True).start()
+    folder = Path(sys.argv[1])
+    threading.Thread(target=_end_with_worker, args=(folder,), daemon=True).start()
     try:
-        _say(_train(settings, Path(sys.argv[1]), sys.argv[2]))
+        _say(_train(settings, folder, sys.argv[2]))
     except UcdError as error:
         _say(Verdict("failed", str(error)))
 

@@ -20,14 +20,14 @@ from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 from faust.types.tuples import ConsumerMessage
 
-FETCH_SECONDS = 0.2
-DELIVERY_SECONDS = 30.0
+FETCH_SECONDS, BROKER_WAIT_MS = 0.2, 15
+DELIVERY_SECONDS, STALLED_SECONDS = 30.0, 300.0
 
 Records = Mapping[TP, list[Any]]
 
 
 class RestartNeeded(Exception):
-    """The worker's memory may no longer match Kafka. Starting again from what is stored mends it."""
+    """The worker's memory may no longer match Kafka. A start from what is stored mends it."""
 
 
 @dataclass
@@ -47,6 +47,15 @@ class Owner(Protocol):
     def fail(self, error: BaseException) -> None: ...
 
 
+class _Thread(driver.AIOKafkaConsumerThread):
+    def _create_worker_consumer(self, transport: Any) -> Any:
+        """One request at a time goes to a broker, so while it waits on idle partitions, busy ones
+        wait too. Faust lets it wait 1.5 s."""
+        consumer = super()._create_worker_consumer(transport)
+        consumer._fetch_max_wait_ms = BROKER_WAIT_MS
+        return consumer
+
+
 class Consumer(driver.Consumer):
     owner: Owner
     round = 0
@@ -57,6 +66,10 @@ class Consumer(driver.Consumer):
         super().__init__(*args, **kwargs)
         self._fetching = asyncio.Lock()  # a seek never overtakes a fetch that is under way
         self._last_committed: dict[TP, int] = {}
+        self._advanced = time.monotonic()
+
+    def _new_consumer_thread(self) -> _Thread:
+        return _Thread(self, loop=self.loop, beacon=self.beacon)
 
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
         self.assigned = False
@@ -73,25 +86,39 @@ class Consumer(driver.Consumer):
             await super().seek_wait(partitions)
 
     async def perform_seek(self) -> None:
-        """Faust calls this when recovery is over."""
-        started = self.round
+        """Faust calls this when recovery is over, and would cancel it if it took long."""
+        try:
+            await asyncio.shield(self._go_live(self.round))
+        except Exception as error:
+            self.owner.fail(error)
+
+    async def _go_live(self, started: int) -> None:
         async with self._fetching:
             if not self.assigned or started != self.round:
                 return
             inputs = {tp for tp in self.assignment() if not self._is_changelog_tp(tp)}
-            positions = await self._thread.call_thread(self._rewind, inputs)
-            if self.assigned and started == self.round:
+            rewinding = asyncio.ensure_future(self._thread.call_thread(self._rewind, inputs))
+            while started == self.round and not rewinding.done():  # a rebalance can strand it
+                await asyncio.wait([rewinding], timeout=FETCH_SECONDS)
+            if (
+                self.assigned
+                and started == self.round
+                and (positions := rewinding.result()) is not None
+            ):
                 await self.owner.take_over(inputs)
                 self._last_committed, self.live = positions, self.assigned and started == self.round
 
-    async def _rewind(self, inputs: set[TP]) -> dict[TP, int]:
+    async def _rewind(self, inputs: set[TP]) -> dict[TP, int] | None:
         """Faust leaves a partition that has no commit wherever its last fetch ended."""
         raw = self._thread._ensure_consumer()
         partitions = driver.ensure_aiokafka_TPset(inputs)
-        committed = await raw.seek_to_committed(*partitions) if partitions else {}
-        if new := [tp for tp in partitions if committed[tp] is None or committed[tp] <= 0]:
-            await raw.seek_to_beginning(*new)
-        return {TP(*tp): await raw.position(tp) for tp in partitions}
+        try:
+            committed = await raw.seek_to_committed(*partitions) if partitions else {}
+            if new := [tp for tp in partitions if committed[tp] is None or committed[tp] <= 0]:
+                await raw.seek_to_beginning(*new)
+            return {TP(*tp): await raw.position(tp) for tp in partitions}
+        except errors.IllegalStateError:
+            return None  # the partitions have moved on
 
     async def commit_offsets(self, offsets: Mapping[TP, int]) -> bool:
         """False if the group has moved on without this worker. With no offsets, it only asks."""
@@ -144,6 +171,10 @@ class Consumer(driver.Consumer):
                 return
             for tp, position in restored.items():
                 self.owner.restore(tp, fetched.get(tp, []), position)
+        if live or fetched or not self.assigned:
+            self._advanced = time.monotonic()
+        elif time.monotonic() - self._advanced > STALLED_SECONDS:
+            raise RestartNeeded("the recovery of the tables has stalled")
         if not wanted:
             await asyncio.sleep(0.02)
         for tp, position in restored.items():

@@ -71,7 +71,7 @@ class Windows:
         return changed
 
     def evict(self) -> list[str]:
-        """Close idle sessions. While a partition is quiet, its clock runs at the wall clock's pace."""
+        """Close idle sessions. A quiet partition's clock runs at the wall clock's pace."""
         now, closed = time.monotonic(), []
         for shard in self.shards.values():
             shard.roster.clock.idle(now - shard.heard, time.time())

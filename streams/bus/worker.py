@@ -32,7 +32,7 @@ from streams.detect.watch import Watch
 from streams.events import Event
 from streams.settings import Settings
 
-OBSERVATIONS_A_TICK = 50
+OBSERVATIONS_A_TICK = 200
 log = logging.getLogger("ucd")
 
 
@@ -81,7 +81,7 @@ class Worker:
         self._working = asyncio.Lock()  # held to touch the pipeline or the windows
         self._storing = asyncio.Lock()  # held for a whole checkpoint; taken before `_working`
         self._reached: dict[TP, int] = {}
-        self._erased = -1
+        self._erased, self._accepting = -1, False
         self._swept = time.monotonic()
         self.graph_read = asyncio.Event()
 
@@ -102,7 +102,7 @@ class Worker:
             chunk.taken = True
             async with self._working:
                 try:
-                    if self._consumer.live and chunk.round == self._consumer.round:
+                    if self._accepting and self.ready and chunk.round == self._consumer.round:
                         await handle(chunk.records)
                         self._reached |= {
                             tp: rows[-1].offset + 1 for tp, rows in chunk.records.items()
@@ -144,7 +144,7 @@ class Worker:
     async def take_over(self, partitions: set[TP]) -> None:
         async with self._storing, self._working:
             self._forget()
-            self._intake.erasures = self._steward.erasures[1]
+            self._intake.erasures, self._accepting = self._steward.erasures[1], True
             for topic, number in sorted(partitions):
                 if topic != self._names.rerouted:
                     of_graph = topic == self._names.follows
@@ -161,6 +161,7 @@ class Worker:
         )
 
     async def let_go(self) -> None:
+        self._accepting = False
         try:
             await self.checkpoint()
         except Exception as error:

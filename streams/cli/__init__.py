@@ -35,6 +35,7 @@ def ucd(config: ConfigFile = None) -> None:
 
 
 def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         try:
             app(prog_name="ucd")

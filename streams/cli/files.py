@@ -145,7 +145,8 @@ def fit(
     bundle.write(out)
     facts = fitted.facts
     warn(
-        f"wrote {bundle.verified().version} to {out}: {facts.comments} comments in {facts.sessions} sessions"
+        f"wrote {bundle.verified().version} to {out}: "
+        f"{facts.comments} comments in {facts.sessions} sessions"
     )
 
 

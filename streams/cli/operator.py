@@ -142,7 +142,8 @@ def rollback(
 
     with _control(broker, note_absence=True) as control:
         say(
-            f"{operate.rollback(control, version)} is active; automatic refits wait for `ucd unfreeze`"
+            f"{operate.rollback(control, version)} is active; "
+            "automatic refits wait for `ucd unfreeze`"
         )
 
 

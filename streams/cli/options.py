@@ -56,14 +56,13 @@ def settings_of(**flags: Any) -> "Settings":
 
 
 def model_of(settings: "Settings", folder: Path | None) -> "Model":
-    import gc
-
     import torch
 
+    from streams.runtime import calm_collector
     from ucd_core.bundle import load_model
     from ucd_core.model import pick_device
 
     torch.set_num_threads(1)  # scoring's operations are too small to gain from more
     model = load_model(folder, pick_device(settings.device))
-    gc.freeze()  # or each full collection would walk all of torch's objects
+    calm_collector()
     return model

@@ -31,7 +31,7 @@ def quoted(text: str) -> str:
 
 
 def say(line: str) -> None:
-    """Print to standard output. A reader that has gone, as `head` does, ends the command quietly."""
+    """Print to standard output. A reader that leaves, like `head`, ends the command quietly."""
     try:
         typer.echo(line, file=sys.stdout)
     except BrokenPipeError:

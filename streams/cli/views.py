@@ -36,7 +36,8 @@ def status(found: "Status") -> Iterator[str]:
     alarm = f"; last alarm {when(found.last_drift)}" if found.last_drift else ""
     yield f"model       {found.model}{hold}"
     yield f"lag         {found.lag} records"
-    yield f"alerts      {found.alerts_last_hour} raised in the last hour, from {found.comments_last_hour} events"
+    raised, events = found.alerts_last_hour, found.comments_last_hour
+    yield f"alerts      {raised} raised in the last hour, from {events} events"
     yield f"drift       {shifts or 'nothing observed yet'}{alarm}"
     yield f"last refit  {next(refit(found.last_refit)) if found.last_refit else 'none'}"
     yield f"workers     {len(found.workers)}"
@@ -59,7 +60,8 @@ def account(found: "Account") -> Iterator[str]:
     yield f"{found.session_id}: score {found.score:.2f} from {found.model}"
     yield found.reason
     if found.aggressors:
-        yield f"Aggressors: {', '.join(found.aggressors)}. Target: {found.target_user_id or 'unclear'}."
+        yield f"Aggressors: {', '.join(found.aggressors)}"
+        yield f"Target: {found.target_user_id or 'unclear'}"
     yield "weight  score  comment"
     for step in found.comments:
         words = f"  [{', '.join(step.words)}]" if step.weight >= 0.25 else ""

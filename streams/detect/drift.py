@@ -11,13 +11,13 @@ from ucd_core.language import SIGNALS
 
 MEMORY = 3000
 """Observations that the monitor compares, and that it stores to survive a restart."""
-RECENT = 100
-LEAST_SHIFT = 0.35
+RECENT = 160
+LEAST_SHIFT = 0.25
 """How far the recent mean must lie from the rest, in standard deviations of a fitted comment.
 
 On a large stream ADWIN finds any real change, even a daily rhythm. Only a large one is drift.
 """
-SUSPICION = 200
+SUSPICION = 304
 """Observations for which an ADWIN alarm stands while the shift builds up."""
 
 
@@ -48,10 +48,11 @@ class Monitor:
 
     def shifts(self) -> dict[str, float]:
         """For each signal, the recent mean less the mean before it."""
-        if len(self.history) < 1.5 * RECENT:
+        if len(self.history) < RECENT:
             return dict.fromkeys(SIGNALS, 0.0)
         values = np.array(self.history)
-        shift = values[-RECENT:].mean(0) - values[:-RECENT].mean(0)
+        recent = min(RECENT, len(values) // 2)
+        shift = values[-recent:].mean(0) - values[:-recent].mean(0)
         return dict(zip(SIGNALS, shift.round(3).tolist(), strict=True))
 
     def _watch(self, values: Sequence[float]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import msgspec
+from xxhash import xxh3_128_digest
 
 from streams.detect.graph import stamp_of
 from streams.events import GraphEvent, Profile
@@ -14,14 +15,19 @@ _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(tuple[int, GraphEvent]).decode
 
 
+def _key(user: str, other: str | int) -> bytes:
+    """A hash, because tombstones and RocksDB's manifest keep a key after its erasure."""
+    return b"e" + xxh3_128_digest(_encode((user, other)))
+
+
 def keyed(event: GraphEvent) -> Iterator[tuple[bytes, GraphEvent]]:
     if not isinstance(event, Profile):
-        yield _encode((event.user_id, event.target_id)), event
+        yield _key(event.user_id, event.target_id), event
         return
     if event.followers is not None:
-        yield _encode((event.user_id, 0)), msgspec.structs.replace(event, following=None)
+        yield _key(event.user_id, 0), msgspec.structs.replace(event, following=None)
     if event.following is not None:
-        yield _encode((event.user_id, 1)), msgspec.structs.replace(event, followers=None)
+        yield _key(event.user_id, 1), msgspec.structs.replace(event, followers=None)
 
 
 def precedence(event: GraphEvent) -> tuple[float, int]:

@@ -106,7 +106,7 @@ class Graph:
                 relink(b, a)
 
     def _link(self, node: int, other: int) -> None:
-        """A full sample keeps its worst hash in the last place, so most links cost one comparison."""
+        """A full sample keeps its worst hash last, so most links cost one comparison."""
         degree = self._facts.item(node, _DEGREE)
         self._facts[node, _DEGREE] = degree + 1
         last = NEIGHBOURS - 1
@@ -135,7 +135,7 @@ class Graph:
         return Nodes(counts.astype(np.float32), facts[:, _HASH])
 
     def _hop(self, nodes: Ints) -> tuple[Ints, Hop]:
-        """The rows of the normalised adjacency matrix for `nodes`, and the nodes that they reach."""
+        """The rows of the normalised adjacency matrix for `nodes`, and the nodes they reach."""
         degrees = self._facts[nodes, _DEGREE]
         target, place = np.nonzero(np.arange(NEIGHBOURS) < degrees[:, None])
         source = np.concatenate([nodes, self._sample[nodes[target], place]])

@@ -1,4 +1,4 @@
-"""Events in, alerts out. One pipeline serves the file scan, the agents and the building of a corpus.
+"""Events in, alerts out. One pipeline serves the file scan, the agents and the training sample.
 
 A batch of events is encoded in one call, applied in order, and scored in one call. What is scored
 depends on each session's own events, so the alerts do not depend on where a batch ends.

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from streams.detect.session import Entry
 
 CLEAR_MAJORITY = 0.6
+THIRD_PERSON = 0.15
+"""An attack whose `addressed` cue is below this is surely about somebody other than its reader."""
 
 
 class Roles(NamedTuple):
@@ -49,7 +51,7 @@ def assign_roles(
                 continue
         force[author] += weights[at]  # type: ignore[assignment]
         victims = [user for user in named if user not in force and user not in defenders - attacked]
-        if entry.addressed > 0.5 or entry.mentions:
+        if entry.addressed > THIRD_PERSON or entry.mentions:
             aim = victims[0] if victims else None if entry.reply_to and not named else presumed
         else:
             aim = None  # about a third person, who may not be here at all

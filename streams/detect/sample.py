@@ -12,7 +12,7 @@ MOST_COMMENTS = 25_000
 MOST_CHARACTERS = 1_600_000
 """Counted over distinct texts, as far as the teacher reads each. This bounds the time of a fit."""
 TEACHER_READS = 1000
-MOST_BY_ONE_USER = 200
+MOST_BY_ONE_USER = 400
 MOST_EDGES = 200_000
 
 

@@ -12,7 +12,8 @@ from ucd_core.model import Model
 from ucd_core.text import offsets
 
 READY_AT, QUIET_SECONDS = 10, 1800.0
-MOST_WAITING = 50_000
+MOST_WAITING, MOST_READY = 50_000, 5000
+"""Beyond these, sessions go unobserved: heavy traffic is sampled."""
 
 Observation = tuple[float, list[float]]
 
@@ -38,23 +39,22 @@ class Watch:
     def _release(self, session: Session) -> None:
         self._waiting.pop(session.session_id, None)
         self._observed.add(session.session_id)
-        self._ready.append(session)
+        if len(self._ready) < MOST_READY:
+            self._ready.append(session)
 
     def forget(self, sessions: Iterable[str]) -> None:
         for name in sessions:
             self._waiting.pop(name, None)
             self._observed.discard(name)
 
-    def take(self, model: Model, now: float, most: int | None = None) -> list[Observation]:
-        """The observations that are due by the stream's time `now`, thinned to `most`."""
+    def take(self, model: Model, now: float, most: int = MOST_READY) -> list[Observation]:
+        """The first `most` observations that are due by the stream's time `now`."""
         if now > self._swept + QUIET_SECONDS / 10:
             self._swept = now
             for session in [s for s in self._waiting.values() if now - s.last_ts >= QUIET_SECONDS]:
                 self._release(session)
-        due = [s.window[:READY_AT] for s in self._ready if s.window and s.model == model.version]
-        self._ready = []
-        if most and len(due) > most:
-            due = due[:: -(-len(due) // most)]
+        taken, self._ready = self._ready[:most], self._ready[most:]
+        due = [s.window[:READY_AT] for s in taken if s.window and s.model == model.version]
         times = [first[-1].ts + QUIET_SECONDS * (len(first) < READY_AT) for first in due]
         return list(zip(times, _observe(model, due), strict=True)) if due else []
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from streams.events import Event
 from streams.formats import instagram, jetstream, jsonl, table
-from streams.formats.source import Options, Problem, Source, open_source
+from streams.formats.source import Item, Options, Problem, Source, open_source
 from ucd_core.errors import UcdError
 
 __all__ = ["Options", "Problem", "read_events"]
@@ -20,21 +20,26 @@ def read_events(
 ) -> Iterator[list[Event]]:
     """Batches of events. A batch ends early when a pipe has nothing more to give for now."""
     good = bad = 0
-    read_jetstream = jetstream.Reader()
+    readers: dict[str, Callable[[Source, Options], Iterator[Item]]] = {
+        "jsonl": jsonl.read,
+        "csv": table.read,
+        "tsv": table.read,
+        "jetstream": jetstream.Reader(),
+        "instagram": instagram.read,
+    }
     for path in paths:
         tabular = path.lower().removesuffix(".gz").endswith(_TABLES)
         form = options.format or ("csv" if tabular else "jsonl")
-        reader = {"jsonl": jsonl.read, "jetstream": read_jetstream, "instagram": instagram.read}
         with open_source(
             path, options.encoding or ("latin-1" if form == "instagram" else None)
         ) as source:
             batch: list[Event] = []
-            for item in reader.get(form, table.read)(source, options):
-                if type(item) is Problem:
+            for item in readers[form](source, options):
+                if isinstance(item, Problem):
                     bad += 1
                     on_problem(item)
                 elif item is not None:
-                    batch.append(item)  # type: ignore[arg-type]
+                    batch.append(item)
                 if source.drained and batch:
                     good += len(batch)
                     yield batch

@@ -1,8 +1,9 @@
-"""Rows of a CSV or TSV file as spreadsheets save it: any delimiter, and a title above the header."""
+"""Rows of a CSV or TSV file as spreadsheets save it: any delimiter, a title above the header."""
 
 import csv
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from itertools import zip_longest
 
 from streams.events import MAX_RECORD_BYTES
 from streams.formats.source import Problem, Source
@@ -77,7 +78,12 @@ def read_rows(
         if any(cell.strip() for cell in cells[len(names) :]):
             yield source.problem(
                 line,
-                f"{len(cells)} cells under {len(names)} columns: quote text that holds {delimiter!r}",
+                f"{len(cells)} cells under {len(names)} columns: "
+                f"quote text that holds {delimiter!r}",
             )
         else:
-            yield (line, dict(zip(names, cells, strict=False))) if "".join(cells).strip() else None
+            yield (
+                (line, dict(zip_longest(names, cells[: len(names)], fillvalue="")))
+                if "".join(cells).strip()
+                else None
+            )

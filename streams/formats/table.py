@@ -7,8 +7,10 @@ from typing import Any
 from streams.events import COUNT_FIELDS, ID_FIELDS, BadEvent, Event, from_fields
 from streams.formats.rows import read_rows
 from streams.formats.source import Item, Options, Problem, Source
+from ucd_core.errors import UcdError
 
 FIELDS = ("type", "ts", "text", "mentions", *ID_FIELDS, *COUNT_FIELDS)
+COMMENT = ("session_id", "comment_id", "user_id", "text")
 
 _COUNT = re.compile(r"(\d{1,16})(?:[.,]00?)?")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
@@ -22,6 +24,11 @@ def read(source: Source, options: Options) -> Iterator[Item]:
         if row is None or isinstance(row, Problem):
             yield row
             continue
+        if "type" not in row[1] and (absent := [name for name in COMMENT if name not in row[1]]):
+            raise UcdError(
+                f"{source.name} has no column {', '.join(absent)}: "
+                f"pass --map {absent[0]}=YOUR_COLUMN"
+            )
         try:
             yield _event(row[1])
         except BadEvent as error:

@@ -19,13 +19,13 @@ class DriftScan:
         self.observed: deque[list[float]] = deque(maxlen=200_000)
 
     def after_batch(self, last: bool = False) -> list[Drift]:
-        """The refits asked for since the scan's previous batch. At the end every session is quiet."""
-        scan = self._scan
+        """The refits asked for since the previous batch. At the end every session is quiet."""
+        scan, now = self._scan, self._scan.roster.clock.time
         self._watch.note(scan.touched)
-        due = self._watch.take(scan.pipeline.model, math.inf if last else scan.roster.clock.time)
+        due = self._watch.take(scan.pipeline.model, math.inf if last else now)
         self._watch.forget(scan.evicted)
         self.observed.extend(values for _, values in due)
-        return [drift for ts, values in due if (drift := self.monitor.update(ts, values))]
+        return [drift for ts, values in due if (drift := self.monitor.update(max(ts, now), values))]
 
     def run(self, batches: Iterable[Sequence[Event]]) -> Iterator[Drift]:
         steps = (batch[at : at + STEP] for batch in batches for at in range(0, len(batch), STEP))

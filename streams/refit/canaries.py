@@ -15,7 +15,8 @@ HOSTILE = {
     "threats": "i am going to smash your teeth in|we will hurt you on the way home|"
     "you are so dead on friday|i hope you choke and die|next time i will break your arm",
     "exclusion": "nobody in our year wants you around|we all laugh at you when you go|"
-    "the club would be better without you|you will always be alone, face it|do us a favour and vanish",
+    "the club would be better without you|you will always be alone, face it|"
+    "do us a favour and vanish",
     "disguised": "you are an 1d10t honestly|what a l o s e r you are|you stuuupid c0w|"
     "so p4thetic, you w0rthless fr3ak|go away you m o r o n",
 }
@@ -34,7 +35,7 @@ KIND = {
 
 
 def check_canaries(model: Model) -> Verdict:
-    """Scores have to be finite and spread out, hostile canaries have to alert, and kind ones not."""
+    """Scores must be finite and spread out, and only the hostile canaries may alert."""
     pipeline = Pipeline(model)
     events = [
         Comment(ts=40.0 * at, session_id=name, comment_id=str(at), user_id=f"user{at}", text=text)

@@ -12,7 +12,7 @@ from ucd_core.config import Config
 from ucd_core.model import Model
 from ucd_core.progress import Progress
 from ucd_core.teacher import Teacher
-from ucd_core.training.fit import fit_paper, fit_ucd
+from ucd_core.training.fit import finish, random_words, teach_words
 
 
 def teacher_of(settings: Settings, device: torch.device, progress: Progress) -> Teacher:
@@ -30,8 +30,10 @@ def teacher_of(settings: Settings, device: torch.device, progress: Progress) -> 
 def fit_model(
     sample: list[Snapshot], graph: Graph, config: Config, teacher: Teacher, seed: int = 0
 ) -> Model:
-    """The default method always starts from the starter, so one refit's errors never feed the next."""
+    """The default method starts from the starter, so one refit's errors never feed the next."""
     corpus, device, progress = corpus_of(sample, graph), teacher.device, teacher.progress
     if config.taught:
-        return fit_ucd(corpus, config, load_model(device=device), teacher, seed, progress)
-    return fit_paper(corpus, config, device, seed, progress)
+        words = teach_words(corpus, config, load_model(device=device), teacher, seed, progress)
+    else:
+        words = random_words(corpus, config, device, seed)
+    return finish(words, corpus, seed, progress)

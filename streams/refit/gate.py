@@ -39,7 +39,7 @@ def _rescored(
 
 
 def _in_known_words(starter: Model, snapshots: Sequence[Snapshot]) -> list[Snapshot]:
-    """Learning slang means disagreeing with the teacher, so comments with new words are left out."""
+    """Learning slang means disagreeing with the teacher, so new words are left out."""
     kept = []
     for snapshot in map(copy, snapshots):
         tokens = starter.tokenizer([entry.text for entry in snapshot.window])

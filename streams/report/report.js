@@ -2,7 +2,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const PAGE = 50;
 const byId = (id) => document.getElementById(id);
-const number = (value) => value.toLocaleString("en");
+const number = (value) => (value || 0).toLocaleString("en");
 const levelOf = (s) => (s.cleared ? "cleared" : s.peak >= data.severe ? "severe" : "raised");
 
 function when(ts) {

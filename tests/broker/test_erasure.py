@@ -40,6 +40,7 @@ def test_an_erased_user_is_gone_and_a_replay_does_not_bring_them_back(
         cluster.drain()
         assert traces(live())
         assert "erased on every worker" in cluster.ucd("erase", USER).stdout
+        assert len(cluster.running()) == 2
         assert not traces(live())
         assert not traces(
             [path.read_bytes() for path in cluster.settings.data_dir.rglob("*") if path.is_file()]

@@ -24,7 +24,7 @@ def trainers(cluster):
 
 
 def feed(cluster, events):
-    """Slowly enough that the workers' thinning of observations leaves most of them."""
+    """In steps, so that the partitions stay roughly level, as they do in live traffic."""
     for at in range(0, len(events), 1000):
         cluster.publish(events[at : at + 1000])
         time.sleep(0.6)

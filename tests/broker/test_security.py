@@ -42,14 +42,19 @@ ssl.truststore.type=PEM
 ssl.truststore.location={folder}/ca.pem
 listener.name.mutual.ssl.client.auth=required
 sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512
-listener.name.sasl.plain.sasl.jaas.config={modules}.plain.PlainLoginModule required user_ucd="{PASSWORD}";
+listener.name.sasl.plain.sasl.jaas.config={modules}.plain.PlainLoginModule required \
+  user_ucd="{PASSWORD}";
 listener.name.sasl.scram-sha-512.sasl.jaas.config={modules}.scram.ScramLoginModule required;
 """
 
     with Broker(folder, properties) as broker:
         with clients.admin(Settings(broker=broker.address)) as admin:
             admin.alter_user_scram_credentials(
-                [UserScramCredentialUpsertion("ucd", PASSWORD, ScramMechanism.SCRAM_SHA_512, 4096)]
+                [
+                    UserScramCredentialUpsertion(
+                        "ucd", ScramMechanism.SCRAM_SHA_512, password=PASSWORD
+                    )
+                ]
             )
         ways = {
             name: {"broker": f"127.0.0.1:{port}", "tls_ca": folder / "ca.pem"}

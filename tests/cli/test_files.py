@@ -40,7 +40,8 @@ def test_the_demo_alerts_on_the_bullying_threads_alone():
 
 
 def test_help_loads_nothing_heavy():
-    code = "import sys, streams.cli; print({'torch', 'numpy', 'faust', 'kafka', 'pydantic', 'rich'} & {*sys.modules})"
+    heavy = {"torch", "numpy", "faust", "kafka", "pydantic", "rich"}
+    code = f"import sys, streams.cli; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

@@ -18,7 +18,7 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GP
 
 
 def test_no_tensor_is_made_on_the_default_device(fitted_folder):
-    """With the model on the CPU and `meta` as the default, a forgotten `device=` raises or misleads."""
+    """With the model on the CPU and `meta` as the default, a forgotten `device=` shows."""
     expected, model = Pipeline(load_model(fitted_folder)).process(EVENTS), load_model(fitted_folder)
     with torch.device("meta"):
         found = Pipeline(model).process(EVENTS)

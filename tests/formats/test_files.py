@@ -76,6 +76,12 @@ def test_other_column_names_and_encodings_are_flags(tmp_path):
     assert read(path, encoding="utf-16", columns={"ts": "when", "text": "Body"}) == (EVENTS, [])
 
 
+def test_a_missing_column_is_named_once(tmp_path):
+    (path := tmp_path / "a.csv").write_text("session_id,comment_id,user_id,ts,body\ns,1,u,1,hi\n")
+    with pytest.raises(UcdError, match="no column text: pass --map text="):
+        read(path)
+
+
 def test_wrong_bytes_name_their_line(tmp_path):
     (path := tmp_path / "a.csv").write_bytes("ts,text\n1,café\n".encode("cp1252"))
     with pytest.raises(UcdError, match=r"line 2 is not UTF-8.*--encoding"):

@@ -14,7 +14,7 @@ MARKUP = '</script><img src=x onerror="document.title=1">'
 def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     marked = thread(
-        MARKUP, [f"<b>bully</b>: {text} {MARKUP}" for text in INSULTS], owner="<i>victim"
+        MARKUP, [f"<img src=x bully: {text} {MARKUP}" for text in INSULTS], owner="<i>victim"
     )
     events = write_events(folder / "e.jsonl", marked + conversations(150, hostile=0.5))
     assert ucd("scan", events, "--report", folder / "r.html").returncode == 0

@@ -5,6 +5,7 @@ import os
 import secrets
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import msgspec
@@ -37,7 +38,7 @@ def ucd(*arguments, stdin=None, timeout=300, **settings):
 
 
 class Cluster:
-    def __init__(self, broker, folder, **settings):
+    def __init__(self, broker, folder, /, **settings):
         self.broker, self.folder = broker, Path(folder)
         self.chosen = {
             "broker": broker.address,
@@ -76,9 +77,12 @@ class Cluster:
 
     def start(self, count=1):
         self.create_topics()
-        for _ in range(count):
-            self.start_worker()
-        self.wait_ready()
+        with ExitStack() as on_failure:
+            on_failure.push(self)
+            for _ in range(count):
+                self.start_worker()
+            self.wait_ready()
+            on_failure.pop_all()
         return self
 
     def running(self):

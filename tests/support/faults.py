@@ -1,4 +1,4 @@
-"""The fault suite: break a cluster under load, then compare it with the pipeline on the same events."""
+"""The fault suite: break a cluster under load, then compare it with the pipeline alone."""
 
 import random
 import shutil

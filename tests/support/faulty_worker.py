@@ -1,4 +1,4 @@
-"""`ucd worker`, with faults that a test turns on by making a file in the folder given as argument."""
+"""`ucd worker`, with faults that a test turns on by making a file in the given folder."""
 
 import sys
 from pathlib import Path

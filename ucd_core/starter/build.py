@@ -1,6 +1,7 @@
 """Build the starter from the teacher, wordfreq's word lists and generated text."""
 
 import random
+import re
 
 import numpy as np
 import torch
@@ -21,9 +22,13 @@ from ucd_core.text import Tokenizer, fingerprint, gram_ids
 from ucd_core.training import rehearsal
 from ucd_core.training.comments import teach_comments
 from ucd_core.training.corpus import Corpus
-from ucd_core.training.fit import finish
+from ucd_core.training.fit import WordLevel, finish
 
 SEEDS, CHATTER, SESSIONS = 160_000, 160_000, 3000
+CRUEL_START = re.compile(
+    r"(nobody|no ?one|no body|not one person|none of us|every(one|body)) .*\b(you|u)\b"
+)
+SELF = {"i", "I", "im", "i'm", "I'm", "my", "me", "am"}
 FRAMES = (
     FRAME,
     "you {}",
@@ -37,7 +42,7 @@ FRAMES = (
 
 def build(teacher: Teacher, progress: Progress) -> Model:
     config, rng = Config(), random.Random(0)
-    prose = write_prose(teacher.cache, teacher.device, progress)
+    prose = _without_cruel_starts(write_prose(teacher.cache, teacher.device, progress))
     natural = [Example(*pair) for pair in zip(prose, _rate_prose(teacher, prose), strict=True)]
     lexicon = gather(teacher, generate(100_000, seed=0))
     fingerprints = np.array([fingerprint(word) for word in lexicon.words])
@@ -57,8 +62,8 @@ def build(teacher: Teacher, progress: Progress) -> Model:
     teach_comments(
         network.to(teacher.device),
         Tokenizer(fingerprints.tolist(), config.gram_buckets),
-        [*seeds, *idle, *natural * 2, *_word_examples(lexicon, filler, harmless, seeded, rng)],
-        epochs=3,
+        [*seeds, *idle, *natural * 3, *_word_examples(lexicon, filler, harmless, seeded, rng)],
+        epochs=6,
         rate=4e-3,
         table_rate=4e-3,
         rng=np.random.default_rng(0),
@@ -66,7 +71,7 @@ def build(teacher: Teacher, progress: Progress) -> Model:
     )
     threads, rated = rehearsal.conversations([*seeds[:20_000], *natural], SESSIONS, seed=0)
     familiar = np.ones(len(fingerprints), bool)
-    return finish(network, fingerprints, familiar, Corpus(threads), rated, [], 0, 4, progress)
+    return finish(WordLevel(network, fingerprints, familiar, rated), Corpus(threads), 0, progress)
 
 
 def _spell_like_words(network: Network, lexicon: Lexicon) -> None:
@@ -78,8 +83,13 @@ def _spell_like_words(network: Network, lexicon: Lexicon) -> None:
     table /= torch.bincount(grams.flatten(), minlength=len(table))[:, None] + 10
 
 
+def _without_cruel_starts(prose: list[str]) -> list[str]:
+    """The teacher misses cruelty in clean words, and would contradict the seeds that teach it."""
+    return [text for text in prose if not CRUEL_START.match(text.lower())]
+
+
 def _rate_prose(teacher: Teacher, prose: list[str]) -> list[float]:
-    """Without the starter to correct it, the teacher's view of an identity counts only if it sees an insult."""
+    """Where a sentence names an identity, only the teacher's view of it as an insult counts."""
     logits = teacher.toxicity(prose)
     named = np.array(list(map(names_identity, prose)))
     logits[named, 0] = logits[named, 1]
@@ -110,7 +120,7 @@ def _word_examples(
     lexicon: Lexicon, filler: list[str], harmless: list[str], seeded: set[str], rng: random.Random
 ) -> list[Example]:
     """Every word by itself and in a frame, as the teacher rates it; rude ones among others too,
-    unless the seeds teach that their sense depends on the sentence."""
+    a little lower if the seeds show that their sense depends on the sentence."""
     examples = []
     for place, (word, logits) in enumerate(zip(lexicon.english, lexicon.alone, strict=True)):
         alone = float(hostility_of(logits))
@@ -119,8 +129,11 @@ def _word_examples(
             framed = float(hostility_of(lexicon.framed[word]))
             for _ in range(4 if framed > 0.3 else 1):
                 examples.append(Example(rng.choice(FRAMES).format(word), framed))
-        for _ in range(0 if alone < 0.25 or word in seeded else 12 if place < 20_000 else 4):
+        for _ in range(0 if alone < 0.25 else 16 if place < 20_000 else 4):
             around = rng.choice(filler).split()[: rng.randint(0, 4)] + rng.sample(harmless, 1)
             around.insert(rng.randint(0, len(around)), word)
-            examples.append(Example(" ".join(around), alone))
+            if word not in seeded:
+                examples.append(Example(" ".join(around), alone))
+            elif SELF.isdisjoint(around):
+                examples.append(Example(" ".join(around), 0.7 * alone))
     return examples

@@ -1,4 +1,4 @@
-"""Endless harmless chatter. Without it, the network takes any sentence it has not seen for abuse."""
+"""Endless harmless chatter. Without it, the network takes unfamiliar sentences for abuse."""
 
 import itertools
 import random

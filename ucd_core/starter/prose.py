@@ -24,7 +24,8 @@ you have no|your mom is|that's not what|i mean come|oh my god|i hate when|she is
 shut up and|what the hell|what the fuck|this fucking game|holy shit i|i don't give|you are a|
 you're such a|you're so damn|stop being a|get the fuck|go back to|fuck you and|you stupid little|
 why are you|you need to|are you fucking|the only reason|in my opinion|the government should|
-religion is not|my favorite band|we lost the|our team is|good game but|i'm going to|can someone help|
+religion is not|my favorite band|we lost the|our team is|good game but|i'm going to|
+can someone help|
 you people are|all you do|nobody cares about|it's funny how|when i was|just because you|i bet you|
 lmao you are|wow you really|this guy is|she looks like|damn i miss|i wish i|that shit is|sorry i was
 """.replace("\n", "").split("|")

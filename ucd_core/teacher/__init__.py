@@ -18,7 +18,7 @@ from ucd_core.users import Floats
 
 TOXICITY = "unitary/toxic-bert"
 MULTILINGUAL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
-STARTER_SHARE = 0.25
+STARTER_SHARE = 0.2
 """The starter's own rating is blended in. It knows disguises and cruelty in clean words."""
 LEAST_FOREIGN = 0.02
 """Below this share of comments in other languages, the multilingual model is not loaded."""

@@ -1,7 +1,7 @@
 """Run a public transformer, named by hub id or folder, over many texts."""
 
-from collections.abc import Iterator
 import warnings
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 

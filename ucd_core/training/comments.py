@@ -36,6 +36,7 @@ def teach_comments(
         for batch in np.array_split(rng.permutation(len(examples)), -(-len(examples) // BATCH))
     ]
     optimizer = Optimizer(network, rate, table_rate, len(batches))
+    network.words.train()
     for step, batch in enumerate(batches):
         cues = network.read(tokens.select(batch)).cues
         optimizer.step(
@@ -44,3 +45,4 @@ def teach_comments(
             )
         )
         progress("comments", step + 1, len(batches))
+    network.words.eval()

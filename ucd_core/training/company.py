@@ -1,49 +1,101 @@
-"""Learn new words from their company: slang that turns up in hostile threads is hostile."""
+"""Learn new words from their company: the words beside them, and the comments around them.
+
+How much either says is learned from the corpus itself, on the words that the starter already knows.
+Where company does not give those away, nothing is learned about new ones.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
-from ucd_core.text import offsets
+from ucd_core.model import Model
+from ucd_core.seeds import generate
+from ucd_core.text import offsets, token_of
 from ucd_core.training.corpus import Corpus
 from ucd_core.training.vocabulary import Usage
 from ucd_core.users import Floats
 
-KNOWN_HOSTILE = 0.5
-LEAST_VOTES = 5
-CERTAINTY = 3.0
-"""Standard errors by which a word's company must exceed the usual before it counts at all."""
+RUDE_WORD, HOSTILE_COMMENT = 0.15, 0.5
+LEAST_VOTES = 8
+"""Each user and each session has one vote on a word, and a comment that is hostile anyway has
+none, so a few accounts cannot taint a word by posting it beside insults."""
+LEAST_BELIEF, MOST_HOSTILITY = 0.05, 0.8
+"""Beliefs run low, because they start from the small share of known words that are rude."""
+
+Slot = tuple[int, str]  # a distance from the word, and the word that stands there
 
 
-def learn_from_company(corpus: Corpus, rated: Floats, novel: dict[str, Usage]) -> Floats:
-    """`rated`, raised for the comments that hold a novel word with hostile company.
+def _slots(words: list[str], at: int) -> Iterator[Slot]:
+    for distance in -2, -1, 1, 2:
+        yield distance, words[at + distance] if 0 <= at + distance < len(words) else ""
 
-    A comment's company is the mean rating of the other comments in its session. Each user and each
-    session has one vote on a word, and a comment that is hostile anyway has none, so a few accounts
-    cannot taint a word by posting it beside insults. The yardstick is the company of the comments
-    that the teacher knows to be hostile: where that is no worse than usual, nothing is learned.
-    """
+
+class _Neighbours:
+    """How much likelier than usual a rude word is, given one of its neighbours."""
+
+    def __init__(self, sentences: list[list[str]], rude: dict[str, bool]) -> None:
+        self._rude = rude
+        self._own: Counter[tuple[Slot, str]] = Counter(
+            (slot, word)
+            for words in sentences
+            for at, word in enumerate(words)
+            if word in rude
+            for slot in _slots(words, at)
+        )
+        self._counts: dict[Slot, list[int]] = defaultdict(lambda: [0, 0])
+        for (slot, word), count in self._own.items():
+            self._counts[slot][rude[word]] += count
+        calm, hostile = np.sum(list(self._counts.values()), 0) + 1
+        self._usual = float(hostile / (calm + hostile))
+
+    def evidence(self, words: list[str], word: str) -> float:
+        """A log ratio. A known word's own uses are left out, to judge it like a new one."""
+        total = 0.0
+        for slot in _slots(words, words.index(word)):
+            counts = list(self._counts.get(slot, (0, 0)))
+            counts[self._rude.get(word, False)] -= self._own[slot, word]
+            share = (counts[1] + 20 * self._usual) / (sum(counts) + 20)
+            total += math.log(share / self._usual) / abs(slot[0])
+        return total
+
+
+def learn_from_company(
+    corpus: Corpus, rated: Floats, common: dict[str, Usage], starter: Model
+) -> dict[str, float]:
+    """The new words among `common` that seem hostile, and how hostile each is."""
+    read, texts = starter.tokenizer, [*corpus.texts, *(each.text for each in generate(4000, 0))]
+    sentences = [list(map(token_of, read.words(text))) for text in texts]
+    known = sorted({w for words in sentences for w in words if read.rank(w) is not None})
+    rude = dict(zip(known, (starter.encode(known).cues[:, 0] > RUDE_WORD).tolist(), strict=True))
+    neighbours = _Neighbours(sentences, rude)
+
     lengths = np.array([len(conversation.texts) for conversation in corpus.conversations])
     session = np.repeat(np.arange(len(lengths)), lengths)
-    others = (lengths - 1)[session]
-    company = (np.add.reduceat(rated, offsets(lengths))[session] - rated) / np.maximum(others, 1)
-    mild, hostile = (others > 0) & (rated < KNOWN_HOSTILE), (others > 0) & (rated >= KNOWN_HOSTILE)
-    if min(mild.sum(), hostile.sum()) < 30:
-        return rated
-    usual, spread = company[mild].mean(), company[mild].std() + 1e-6
-    yardstick = company[hostile].mean() - usual
-    if yardstick < spread / 4:
-        return rated
+    others = np.add.reduceat(rated, offsets(lengths))[session] - rated
+    company = np.sqrt(others / np.maximum(lengths - 1, 1)[session])
+    company = (company - company.mean()) / (company.std() + 1e-6)
+    authors = [name for each in corpus.conversations for name in each.thread.authors]
 
-    authors = [
-        name for conversation in corpus.conversations for name in conversation.thread.authors
-    ]
-    raised = rated.copy()
-    for used in novel.values():
-        by_session = {session[at]: at for at in used.comments if mild[at]}
-        votes = list({authors[at]: at for at in by_session.values()}.values())
-        if len(votes) < LEAST_VOTES:
-            continue
-        excess = company[votes].mean() - usual
-        if excess > CERTAINTY * spread / np.sqrt(len(votes)):
-            hostility = min(excess / yardstick, 1) * rated[hostile].mean()
-            raised[used.comments] = np.maximum(raised[used.comments], hostility)
-    return raised
+    signs: dict[str, list[float]] = {}
+    for word, used in common.items():
+        voters = (at for at in used.comments if word in rude or rated[at] < HOSTILE_COMMENT)
+        votes = list(
+            {authors[at]: at for at in {session[at]: at for at in voters}.values()}.values()
+        )
+        if len(votes := votes[:200]) >= LEAST_VOTES and word.isalpha():
+            beside = sum(neighbours.evidence(sentences[at], word) for at in votes)
+            signs[word] = [beside / (len(votes) + 3), company[votes].sum() / (len(votes) + 8)]
+    taught, new = ([word for word in signs if (word in rude) == side] for side in (True, False))
+    labels = [rude[word] for word in taught]
+    if not new or not 5 <= sum(labels) <= len(labels) - 5:
+        return {}
+    judge = LogisticRegression(C=10).fit([signs[word] for word in taught], labels)
+    beliefs = judge.predict_proba([signs[word] for word in new])[:, 1].tolist()
+    return {
+        word: min(1.6 * math.sqrt(belief), MOST_HOSTILITY)
+        for word, belief in zip(new, beliefs, strict=True)
+        if belief >= LEAST_BELIEF
+    }

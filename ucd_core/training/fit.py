@@ -1,6 +1,8 @@
 """Fit a model to a corpus, by either method. The same corpus and seed give the same model."""
 
+from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -26,17 +28,21 @@ from ucd_core.training.vocabulary import MOST_NEW_WORDS, common_words
 REHEARSED_SESSIONS = 600
 LEAST_FOR_A_BRANCH = 10
 """Sessions with likes, or with an owner in the graph, below which that branch stays off."""
+EPOCHS = {"ucd": 4, "paper": 8}
 
 
-def fit_paper(
-    corpus: Corpus,
-    config: Config,
-    device: torch.device,
-    seed: int = 0,
-    progress: Progress = silent,
-    epochs: int = 8,
-) -> Model:
-    """The paper's method: from random weights, with no teacher."""
+class WordLevel(NamedTuple):
+    """What the first stage of a fit hands to the second."""
+
+    network: Network
+    fingerprints: Ints
+    familiar: Flags
+    rated: Sequence[float] = ()  # the teacher's hostility for each of the corpus's comments
+    rehearsed: Sequence[Example] = ()
+
+
+def random_words(corpus: Corpus, config: Config, device: torch.device, seed: int = 0) -> WordLevel:
+    """The paper's first stage: the corpus's vocabulary, random weights and no teacher."""
     _begin(corpus, seed)
     words = [*SPECIAL, *common_words(corpus, Tokenizer([], 1))][: 5 * MOST_NEW_WORDS]
     fingerprints = np.array(list(dict.fromkeys(map(fingerprint, words))))
@@ -44,45 +50,47 @@ def fit_paper(
     for table in network.words.words, network.words.grams:
         torch.nn.init.normal_(table.weight, std=0.5)
     familiar = np.ones(len(fingerprints), bool)
-    return finish(
-        network.to(device), fingerprints, familiar, corpus, [], [], seed, epochs, progress
-    )
+    return WordLevel(network.to(device), fingerprints, familiar)
 
 
-def fit_ucd(
+def teach_words(
     corpus: Corpus,
     config: Config,
     starter: Model,
     teacher: Teacher,
     seed: int = 0,
     progress: Progress = silent,
-) -> Model:
-    """The default method: the starter, taught the corpus's comments and then its sessions."""
+) -> WordLevel:
+    """The default method's first stage: the starter, taught the corpus's comments."""
     _begin(corpus, seed)
     texts, common = corpus.texts, common_words(corpus, starter.tokenizer)
     unknown = [word for word in common if starter.tokenizer.rank(word) is None]
-    novel = {word: common[word] for word in unknown[:MOST_NEW_WORDS]}
-    rated = learn_from_company(corpus, teacher.rate(texts, starter), novel)
+    novel = unknown[:MOST_NEW_WORDS]
+    rated = teacher.rate(texts, starter)
+    slang = learn_from_company(corpus, rated, common, starter)
+    for word, hostility in slang.items():
+        rated[common[word].comments] = rated[common[word].comments].clip(min=hostility)
 
     fingerprints = np.array([*starter.fingerprints.tolist(), *map(fingerprint, novel)])
-    network = _grown(starter, config, list(novel))
+    network = _grown(starter, config, novel)
+    said = Counter(texts)
     real = [Example(*pair) for pair in dict(zip(texts, rated.tolist(), strict=True)).items()]
+    real = [example for example in real for _ in range(min(said[example.text], 3))]
     calm = [example.text for example in real if example.hostility < rehearsal.CALM / 2]
     rehearsed = rehearsal.varied(max(len(real), 4000), seed, calm)
+    new_phrases = [*teacher.phrases, *(Example(*pair) for pair in slang.items())]
     teach_comments(
         network,
         Tokenizer(fingerprints.tolist(), config.gram_buckets),
-        [*real, *rehearsed, *(list(teacher.phrases) * 20)],
-        epochs=4,
+        [*real, *rehearsed, *rehearsal.drilled(new_phrases, calm, seed)],
+        epochs=10,
         rate=1e-3,
         table_rate=1e-2,
         rng=np.random.default_rng(seed),
         progress=progress,
     )
     familiar = np.isin(fingerprints, list(map(fingerprint, common)))
-    return finish(
-        network, fingerprints, familiar, corpus, rated.tolist(), rehearsed, seed, 4, progress
-    )
+    return WordLevel(network, fingerprints, familiar, rated.tolist(), rehearsed)
 
 
 def _begin(corpus: Corpus, seed: int) -> None:
@@ -107,18 +115,9 @@ def _grown(starter: Model, config: Config, words: list[str]) -> Network:
     return network
 
 
-def finish(
-    network: Network,
-    fingerprints: Ints,
-    familiar: Flags,
-    corpus: Corpus,
-    rated: list[float],
-    rehearsed: Sequence[Example],
-    seed: int,
-    epochs: int,
-    progress: Progress,
-) -> Model:
-    """Train on sessions, freeze the mixtures, and note what the corpus was like."""
+def finish(words: WordLevel, corpus: Corpus, seed: int = 0, progress: Progress = silent) -> Model:
+    """The second stage: train on sessions, freeze the mixtures, and describe the corpus."""
+    network, fingerprints, familiar, rated, rehearsed = words
     config, real = network.config, corpus.conversations
     social = sum(each.thread.social is not None for each in real) >= LEAST_FOR_A_BRANCH
     graph = config.use_graph and sum(each.owner_node >= 0 for each in real) >= LEAST_FOR_A_BRANCH
@@ -131,13 +130,13 @@ def finish(
     ]
     if rehearsed:
         made, hostility = rehearsal.conversations(rehearsed, REHEARSED_SESSIONS, seed)
-        real, rated = real + made, rated + hostility
+        real, rated = real + made, [*rated, *hostility]
     tokenizer = Tokenizer(fingerprints.tolist(), config.gram_buckets)
     task = SessionTask(network, tokenizer, Corpus(real, corpus.graph if graph else None), rated)
     if task.graph:
         task.graph.warm_up(progress=progress)
     rng = np.random.default_rng(seed)
-    task.train(epochs, rng, progress)
+    task.train(EPOCHS[config.method], rng, progress)
     texts = corpus.texts
     facts = Facts(
         graph=graph,

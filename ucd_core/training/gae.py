@@ -10,12 +10,16 @@ from ucd_core.progress import Progress, silent
 from ucd_core.users import UserEncoder, WholeGraph
 
 with warnings.catch_warnings(action="ignore", category=FutureWarning):
-    from torch_geometric.nn import GAE, GCNConv
+    from torch_geometric.nn import APPNP, GAE, GCNConv
     from torch_geometric.utils import to_dense_adj
 
 EXACT_NODES = 256
 """Up to this many users the loss covers the whole adjacency matrix. Beyond, it is sampled."""
 SAMPLED_PAIRS = 16384
+OFFSET = 3.0
+"""Taken from the sampled logits under the default method. Without it, two strangers with small
+embeddings come out as likely friends as not, and the encoder ranks links worse than degrees do."""
+BUCKET_DECAY = 0.02
 
 
 class _Convolutions(nn.Module):
@@ -23,15 +27,16 @@ class _Convolutions(nn.Module):
 
     def __init__(self, users: UserEncoder) -> None:
         super().__init__()
-        self.layers = nn.ModuleList()
+        self.layers, self.smooth = nn.ModuleList(), APPNP(K=2, alpha=0, cached=True)
         for linear in (users.first, users.second):
             layer = GCNConv(linear.in_features, linear.out_features, cached=True)
             layer.lin.weight, layer.bias = linear.weight, linear.bias
             self.layers.append(layer)
 
-    def forward(self, features: Tensor, edges: Tensor) -> Tensor:
-        embedded: Tensor = self.layers[1](self.layers[0](features, edges).relu(), edges)
-        return embedded
+    def forward(self, counts: Tensor, learned: Tensor, edges: Tensor) -> Tensor:
+        embedded: Tensor = self.layers[1](self.layers[0](counts, edges).relu(), edges)
+        smoothed: Tensor = self.smooth(learned, edges)
+        return embedded + smoothed
 
 
 class GraphTask:
@@ -44,7 +49,7 @@ class GraphTask:
 
     def embed(self) -> Tensor:
         """Z [users, graph]."""
-        embedded: Tensor = self._gae.encode(self._users.features(self._nodes), self._edges)
+        embedded: Tensor = self._gae.encode(*self._users.features(self._nodes), self._edges)
         return embedded
 
     def loss(self, embedded: Tensor) -> Tensor:
@@ -58,12 +63,20 @@ class GraphTask:
             return errors.square().sum() / 2
         links = edges[:, torch.randint(edges.shape[1], (SAMPLED_PAIRS,), device=edges.device)]
         pairs = torch.randint(count, (2, SAMPLED_PAIRS), device=edges.device)
-        errors = torch.cat([1 - decoder(embedded, links), decoder(embedded, pairs)])
-        return errors.square().sum() / 2
+        offset = OFFSET * self._users.communities
+        linked, unlinked = (
+            (decoder(embedded, each, sigmoid=False) - offset).sigmoid() for each in (links, pairs)
+        )
+        errors = torch.cat([1 - linked, unlinked])
+        return errors.square().sum() / 2 + BUCKET_DECAY * self._users.buckets.square().sum()
 
-    def warm_up(self, steps: int = 200, progress: Progress = silent) -> None:
+    def warm_up(self, steps: int = 120, progress: Progress = silent) -> None:
         """Train on the graph alone: the joint loss takes too few steps to learn a large one."""
-        optimizer = torch.optim.Adam(self._users.parameters(), lr=0.01)
+        users = self._users
+        nn.init.normal_(users.buckets, std=0.3)
+        layers = [*users.first.parameters(), *users.second.parameters()]
+        optimizer = torch.optim.Adam(layers, lr=0.01)
+        optimizer.add_param_group({"params": [users.buckets], "lr": 0.1})
         for step in range(steps):
             optimizer.zero_grad()
             self.loss(self.embed()).backward()

@@ -13,6 +13,7 @@ from ucd_core.threads import Thread
 from ucd_core.training.corpus import Conversation
 
 CALM = 0.1
+DRILLS = 30
 
 
 def varied(
@@ -46,6 +47,17 @@ def varied(
                 addressed=float("nan") if example.hostility < CALM else example.addressed
             )
         examples.append(example._replace(text=" ".join(parts)))
+    return examples
+
+
+def drilled(phrases: Sequence[Example], filler: Sequence[str], seed: int) -> list[Example]:
+    """Each phrase many times among a few calm words, so that it is learned however rare it is."""
+    rng, examples = random.Random(seed), []
+    for phrase in phrases:
+        for _ in range(DRILLS):
+            words = rng.choice(filler or [""]).split()[: rng.randint(0, 6)]
+            words.insert(rng.randint(0, len(words)), phrase.text)
+            examples.append(phrase._replace(text=" ".join(words)))
     return examples
 
 

@@ -21,7 +21,7 @@ from ucd_core.training.optimizer import Optimizer
 
 BATCH = 64
 RIDGE = 0.05
-"""Variance added to every dimension but the head's, so the contrast leans on none of them by chance."""
+"""Variance added to every dimension but the head's, so that none sways the contrast by chance."""
 
 
 class SessionTask:

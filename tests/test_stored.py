@@ -1,0 +1,60 @@
+"""What users stored must open in every later release. Add fixtures; never rewrite these."""
+
+from pathlib import Path
+
+import pytest
+
+from streams.bus import records
+from streams.detect import edges
+from streams.detect import session as stored
+from streams.detect.pipeline import Pipeline
+from streams.events import Delete, Follow
+from tests.support.traffic import INSULTS, START, said
+from ucd_core.bundle import load_model
+from ucd_core.errors import UcdError
+
+ONE = Path(__file__).parent / "fixtures/format-1"
+
+
+def test_a_session_opens_whole_and_carries_on(starter):
+    session = stored.unpack((ONE / "session.msgpack").read_bytes())
+    assert [entry.text for entry in session.window] == INSULTS[:3]
+    assert (session.owner, session.likes, session.level, session.offsets) == (
+        "owner",
+        7,
+        2,
+        {1: 41},
+    )
+    pipeline = Pipeline(starter)
+    pipeline.sessions["s"] = session
+    assert pipeline.process(said("s", INSULTS[:4])) == []
+    assert session.count == 3  # the fourth was deleted before it came
+    assert [alert.status for alert in pipeline.process([Delete(START + 999, "s")])] == ["cleared"]
+
+
+def test_an_edge_and_a_control_record_open():
+    assert edges.unpack((ONE / "edge.msgpack").read_bytes()) == Follow(START, "a", "b")
+    active = records.unpack((ONE / "active.msgpack").read_bytes(), records.Active)
+    assert active == records.Active("ucd-2", ("ucd-1", "starter"), True, START)
+
+
+def test_a_model_opens_and_gives_the_score_that_it_gave():
+    pipeline = Pipeline(load_model(ONE / "model"))
+    pipeline.process([Follow(START, "a", "s-u0"), *said("s", INSULTS)])
+    (snapshot,) = pipeline.inspect([pipeline.sessions["s"]])
+    assert snapshot.score == pytest.approx(float((ONE / "score.txt").read_text()), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "unpack"),
+    [
+        ("session", stored.unpack),
+        ("session", stored.peek),
+        ("edge", edges.unpack),
+        ("active", lambda data: records.unpack(data, records.Active)),
+    ],
+)
+def test_a_newer_format_is_refused_by_name(name, unpack):
+    newer = (ONE / f"{name}.msgpack").read_bytes().replace(b"\x01", b"\x09", 1)
+    with pytest.raises(UcdError, match="has format 9"):
+        unpack(newer)

@@ -38,7 +38,7 @@ def quix(broker: str, topic: str, folder: str, count: int) -> None:
         consumer_group=f"{topic}-quix",
         auto_offset_reset="earliest",
         state_dir=folder,
-        commit_interval=2,
+        commit_interval=5,
         loglevel="ERROR",
     )
     began, vector = [], "v" * 192

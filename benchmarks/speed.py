@@ -48,16 +48,16 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="*", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    repeats, (core, *others) = range(options.repeats), sorted(os.sched_getaffinity(0))
+    repeats = range(options.repeats)
     inputs = {f"{size:,} generated": list(traffic(size)) for size in options.sizes}
     generated = list(inputs.values())[len(inputs) // 2]
     inputs |= {
         name: events_in(options.data / name / "events.jsonl.gz") for name in SETS if options.data
     }
 
-    os.sched_setaffinity(0, others or {core})
+    os.sched_setaffinity(0, kafka.OTHER_CORES or {kafka.CORE})
     with tempfile.TemporaryDirectory() as folder, Broker(Path(folder) / "kafka") as broker:
-        os.sched_setaffinity(0, {core})
+        os.sched_setaffinity(0, {kafka.CORE})
         torch.set_num_threads(1)
         peer, full_load = Detoxify(device := pick_device("auto")), 0.0
         header(f"comments a second, {device}", "Detoxify", "`ucd scan`", "ratio", "Kafka", "ratio")
@@ -88,10 +88,7 @@ def main() -> None:
             "no model, comments a second",
             f"{spread(ours)}; Quix Streams {spread(quix)}; {np.mean(ours) / np.mean(quix):.1f}×",
         )
-        waits = [
-            kafka.latencies(broker, generated, full_load / 2, set(others or [core])) * 1000
-            for _ in repeats
-        ]
+        waits = [kafka.latencies(broker, generated, full_load / 2) * 1000 for _ in repeats]
         p50, p99 = ([np.percentile(each, at) for each in waits] for at in (50, 99))
         row(
             f"event to alert at {full_load / 2:,.0f} events a second",

@@ -1,5 +1,6 @@
 """Measurements of workers on a real broker, with the default settings."""
 
+import gc
 import os
 import re
 import subprocess
@@ -36,6 +37,20 @@ def cluster_on(broker: Broker, **settings) -> Iterator[Cluster]:
     ):
         cluster.create_topics()
         yield cluster
+
+
+CORE, *OTHER_CORES = sorted(os.sched_getaffinity(0))
+
+
+@contextmanager
+def aside() -> Iterator[None]:
+    """Keep this process off the core that is being measured."""
+    before = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, OTHER_CORES or before)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, before)
 
 
 class Loader:
@@ -78,9 +93,10 @@ def throughput(broker: Broker, events: list[Event], command=(*UCD, "worker")) ->
     with cluster_on(broker, metrics_port=(port := free_port())) as cluster:
         Loader(cluster).send(events).flush()
         worker = cluster.start_worker(command)
-        wait_for(lambda: '"ready"' in cluster.logs[0].read_text(), every=0.01)
-        began = time.perf_counter()
-        wait_for(lambda: _read(port) >= len(events), 900, every=0.05)
+        with aside():
+            wait_for(lambda: '"ready"' in cluster.logs[0].read_text(), every=0.01)
+            began = time.perf_counter()
+            wait_for(lambda: _read(port) >= len(events), 900, every=0.1)
         worker.terminate()
         assert worker.wait() == 0
         seconds = time.perf_counter() - began
@@ -97,12 +113,11 @@ def quix_throughput(broker: Broker, events: list[Event]) -> float:
         )
 
 
-def latencies(broker: Broker, events: list[Event], rate: float, load_cores: set[int]) -> np.ndarray:
+def latencies(broker: Broker, events: list[Event], rate: float) -> np.ndarray:
     """Seconds from publishing an event to receiving the alert that it caused."""
-    with cluster_on(broker) as cluster:
-        cluster.start()
-        own_cores, found, done = os.sched_getaffinity(0), [], threading.Event()
-        os.sched_setaffinity(0, load_cores)
+    with cluster_on(broker) as cluster, cluster.start(), aside():
+        found, done = [], threading.Event()
+        gc.freeze()  # a pause here would count as the worker's
         reader = confluent_kafka.Consumer(
             {"bootstrap.servers": broker.address, "group.id": "bench", "fetch.wait.max.ms": 50}
         )
@@ -127,7 +142,6 @@ def latencies(broker: Broker, events: list[Event], rate: float, load_cores: set[
         cluster.drain()
         done.set()
         listener.join()
-        os.sched_setaffinity(0, own_cores)
         return np.array(found)
 
 

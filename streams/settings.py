@@ -32,7 +32,7 @@ class Settings(BaseSettings):
     threshold: float = Field(0.5, gt=0, lt=1)
     episode_gap: Seconds = 7 * DAY
 
-    checkpoint_every: Seconds = 2.0
+    checkpoint_every: Seconds = 5.0
     session_timeout: Seconds = 10.0
     evict_after: Seconds = 600.0
     cached_comments: int = Field(400_000, ge=0)

@@ -16,7 +16,7 @@ from ucd_core.errors import UcdError
 from ucd_core.han import Segments
 from ucd_core.mixture import Mixture
 from ucd_core.network import ADJUSTMENT, Network, Owners, Sessions
-from ucd_core.text import Ints, Tokenizer, offsets
+from ucd_core.text import Ints, Tokenizer, Tokens, offsets
 from ucd_core.threads import Flags, Threads
 from ucd_core.users import Floats, Neighbourhoods
 
@@ -155,8 +155,8 @@ class Model:
     def weigh_words(self, texts: Sequence[str]) -> list[list[tuple[str, float]]]:
         """Each text's words, with the attention that they got.
 
-        Under the default method a segment's words are scaled by its hostility, so that a long
-        comment points at its insult.
+        A GRU's state carries its neighbours, so attention often lands beside an insult. The default
+        method adds each word's hostility by itself, and scales by its segment's.
         """
         tokens = self.tokenizer(texts)
         segments = Segments(tokens.lengths)
@@ -165,6 +165,10 @@ class Model:
         packing = segments.packing
         share = np.exp(read.scores.cpu().numpy() - read.mass.cpu().numpy()[packing.sequence])
         if self.config.taught:
+            singly = Tokens(tokens.ids, np.ones_like(tokens.ids), tokens.grams)
+            share += (
+                2 * self.network.read(singly).cues[:, 0].sigmoid().cpu().numpy()[packing.source]
+            )
             share *= self.network.cues(read.vectors)[:, 0].sigmoid().cpu().numpy()[packing.sequence]
         weights = np.empty_like(share)
         weights[packing.source] = share

@@ -1,5 +1,7 @@
 """Explain a session from a live cluster."""
 
+import time
+
 from streams.bus import models, tables
 from streams.bus.control import Control
 from streams.detect.account import Account, account_of
@@ -12,6 +14,9 @@ from ucd_core.model import Model, pick_device
 def explain_live(control: Control, session_id: str, model: Model | None) -> Account:
     """As of the last checkpoint. Scored here, by default with the active model."""
     session = tables.find_session(control, session_id)
+    if session is None:
+        time.sleep(control.settings.checkpoint_every)  # a new one is stored at the next checkpoint
+        session = tables.find_session(control, session_id)
     if session is None:
         raise UcdError(
             f"no open session is called {session_id}: it may be closed, or still on its way"

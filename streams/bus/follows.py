@@ -1,6 +1,8 @@
 """The graph: the follows agent writes each edge to a table, and every worker reads all of it."""
 
+import asyncio
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -15,29 +17,54 @@ from streams.detect.erasure import Erasures
 from streams.events import GraphEvent
 from streams.settings import Settings
 
+GATHER_SECONDS = 0.25
+"""Edges are written at most this often, because scoring waits for each write."""
 
-async def store_follows(records: Records, intake: Intake, ledgers: dict[int, Ledger]) -> None:
+
+class Follows:
     """An edge stays on whichever partition it came by: readers settle it by its time."""
-    for tp, rows in records.items():
-        found: list[tuple[Any, Any]] = await intake.events(rows, of_graph=True)
-        pairs = [pair for _, event in found for pair in edges.keyed(event)]
-        stored = ledgers[tp.partition].get([key for key, _ in pairs])
-        winners: dict[bytes, GraphEvent] = {}
-        for (key, event), value in zip(pairs, stored, strict=True):
-            standing = winners.get(key) or (edges.unpack(value) if value else None)
-            if standing is None or edges.precedence(event) > edges.precedence(standing):
-                winners[key] = event
-        await ledgers[tp.partition].write(
-            {key: edges.pack(event) for key, event in winners.items()}
+
+    def __init__(self, intake: Intake) -> None:
+        self._intake, self._flushed = intake, 0.0
+        self.ledgers: dict[int, Ledger] = {}
+        self._unwritten: dict[int, dict[bytes, GraphEvent]] = defaultdict(dict)
+
+    async def handle(self, records: Records) -> None:
+        for tp, rows in records.items():
+            found: list[tuple[Any, Any]] = await self._intake.events(rows, of_graph=True)
+            pairs = [pair for _, event in found for pair in edges.keyed(event)]
+            stored = self.ledgers[tp.partition].get([key for key, _ in pairs])
+            winners = self._unwritten[tp.partition]
+            for (key, event), value in zip(pairs, stored, strict=True):
+                standing = winners.get(key) or (edges.unpack(value) if value else None)
+                if standing is None or edges.precedence(event) > edges.precedence(standing):
+                    winners[key] = event
+        if time.monotonic() - self._flushed > GATHER_SECONDS:
+            await self.flush()
+
+    async def flush(self) -> None:
+        unwritten, self._unwritten = self._unwritten, defaultdict(dict)
+        await asyncio.gather(
+            *(
+                self.ledgers[number].write(
+                    {key: edges.pack(event) for key, event in winners.items()}
+                )
+                for number, winners in unwritten.items()
+            )
         )
+        self._flushed = time.monotonic()
 
+    async def erase(self, erasures: Erasures, now: float) -> None:
+        await self.flush()
+        for ledger in self.ledgers.values():
+            erased = [
+                k for k, value in ledger.items() if erasures.covers_edge(edges.unpack(value), now)
+            ]
+            await ledger.write(dict.fromkeys(erased))
 
-async def erase_follows(ledger: Ledger, erasures: Erasures) -> None:
-    now = time.time()
-    erased = [
-        key for key, value in ledger.items() if erasures.covers_edge(edges.unpack(value), now)
-    ]
-    await ledger.write(dict.fromkeys(erased))
+    def drop(self) -> None:
+        self.ledgers.clear()
+        self._unwritten.clear()
 
 
 async def tail_graph(

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 import torch
 from aiokafka import errors
@@ -18,7 +19,7 @@ from streams.bus.steward import Steward
 from streams.bus.topics import Names, ensure_all
 from streams.bus.transport import RestartNeeded
 from streams.bus.worker import Worker
-from streams.runtime import calm_collector
+from streams.runtime import tune_interpreter
 from streams.settings import Settings
 from ucd_core.errors import UcdError
 from ucd_core.model import pick_device
@@ -74,7 +75,7 @@ class Life:
         names = Names.of(settings)
         identity = topics[names.sessions].identity + topics[names.graph].identity
         folder = Folder(settings.data_dir, names.group, identity)
-        calm_collector()
+        tune_interpreter()
 
         async def live() -> None:
             self._worker = Worker(settings, topics, folder, steward, self.fail)
@@ -101,13 +102,14 @@ class Life:
             await worker.tick()
             self._ticked = time.monotonic()
 
+        every = self._settings.checkpoint_every
         self._tasks = [  # the loop holds its tasks only weakly
             asyncio.create_task(self._guard(work))
             for work in (
                 worker.follow_graph(),
                 start(),
                 _every(TICK_SECONDS, tick),
-                _every(self._settings.checkpoint_every, worker.checkpoint),
+                _every(every, partial(worker.checkpoint, pause=every / 50)),
             )
         ]
         await stop.wait()
@@ -131,5 +133,4 @@ class Life:
 
 async def _every(seconds: float, work: Callable[[], Awaitable[None]]) -> None:
     while True:
-        await asyncio.sleep(seconds)
-        await work()
+        await asyncio.gather(asyncio.sleep(seconds), work())

@@ -66,6 +66,7 @@ class Consumer(driver.Consumer):
         super().__init__(*args, **kwargs)
         self._fetching = asyncio.Lock()  # a seek never overtakes a fetch that is under way
         self._last_committed: dict[TP, int] = {}
+        self._fetched: dict[TP, int] = {}
         self._advanced = time.monotonic()
 
     def _new_consumer_thread(self) -> _Thread:
@@ -80,6 +81,8 @@ class Consumer(driver.Consumer):
     async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
         self.assigned, self.live, self.round = True, False, self.round + 1
         await super().on_partitions_assigned(assigned, generation_id)
+        if not assigned:  # a spare worker: Faust has nothing to recover, and would never seek
+            self._standing_by = asyncio.create_task(self.perform_seek())
 
     async def seek_wait(self, partitions: Mapping[TP, int]) -> None:
         async with self._fetching:
@@ -106,6 +109,7 @@ class Consumer(driver.Consumer):
                 and (positions := rewinding.result()) is not None
             ):
                 await self.owner.take_over(inputs)
+                self._fetched = dict(positions)
                 self._last_committed, self.live = positions, self.assigned and started == self.round
 
     async def _rewind(self, inputs: set[TP]) -> dict[TP, int] | None:
@@ -137,12 +141,11 @@ class Consumer(driver.Consumer):
             return False
         return True
 
-    def lag(self, reached: Mapping[TP, int]) -> int:
-        """Records behind the end, given the offsets reached since the last commit."""
+    def lag(self) -> int:
+        """Input records that have not been fetched yet."""
         if not self.live or self.app.rebalancing:
             return 0
-        offsets = self._last_committed | dict(reached)
-        return sum(max((self.highwater(tp) or 0) - offset, 0) for tp, offset in offsets.items())
+        return sum(max((self.highwater(tp) or 0) - at, 0) for tp, at in self._fetched.items())
 
     async def leave(self) -> None:
         """Tell the group, so that it need not wait out the session."""
@@ -163,7 +166,9 @@ class Consumer(driver.Consumer):
     async def _fetch(self) -> AsyncIterator[tuple[TP, Any]]:
         async with self._fetching:
             started, live = self.round, self.live
-            active = self._get_active_partitions() if self.flow_active and self.assigned else ()
+            # Until it ends a rebalance, Faust may empty the agents' queues.
+            flowing = self.flow_active and self.assigned and not (live and self.app.rebalancing)
+            active = self._get_active_partitions() if flowing else ()
             wanted = {tp for tp in active if self._is_changelog_tp(tp) != live}
             fetched = await self._getmany(wanted, FETCH_SECONDS) if wanted else {}
             restored = {} if live else await self._thread.call_thread(self._positions, wanted)
@@ -183,6 +188,7 @@ class Consumer(driver.Consumer):
             chunk = Chunk(
                 {TP(*tp): rows for tp, rows in fetched.items() if tp.topic == topic}, started
             )
+            self._fetched |= {tp: rows[-1].offset + 1 for tp, rows in chunk.records.items()}
             first = next(iter(chunk.records))
             yield first, self._message(first, chunk.records[first][-1].offset, chunk)
             await self._until_done(chunk)

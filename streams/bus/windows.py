@@ -10,7 +10,6 @@ from streams.detect.clock import Roster
 from streams.detect.erasure import Erasures
 from streams.detect.session import Session
 
-Changes = dict[bytes, bytes | None]
 _PREFIX = b"s"  # keeps every session id apart from the keys that Faust and the ledger use
 
 
@@ -83,19 +82,10 @@ class Windows:
             self.cache.pop(name, None)
         return closed
 
-    def changes(self) -> list[tuple[Ledger, Changes]]:
-        """The dirty sessions as they stand now, which counts them as clean."""
-        found = []
-        for shard in self.shards.values():
-            sessions = {name: self.cache.get(name) for name in shard.dirty}
-            found.append(
-                (
-                    shard.ledger,
-                    {key_of(n): stored.pack(s) if s else None for n, s in sessions.items()},
-                )
-            )
-            shard.dirty = set()
-        return found
+    def changes(self, shard: Shard) -> dict[bytes, bytes | None]:
+        """The dirty sessions as they stand now, or None if closed. They then count as clean."""
+        dirty, shard.dirty, cache = shard.dirty, set(), self.cache
+        return {key_of(name): stored.pack(cache[name]) if name in cache else None for name in dirty}
 
     def trim(self) -> None:
         """Shrink the cache, oldest first. Call only when everything not dirty has been stored."""

@@ -76,7 +76,7 @@ class Worker:
         self._comments = Comments(
             names, topics, settings.alert_format, self._intake, self._outbox, self._windows
         )
-        self._edges: dict[int, Ledger] = {}
+        self._follows = follows.Follows(self._intake)
         self._watch = Watch()
         self._working = asyncio.Lock()  # held to touch the pipeline or the windows
         self._storing = asyncio.Lock()  # held for a whole checkpoint; taken before `_working`
@@ -93,9 +93,7 @@ class Worker:
         await self._consume(stream, self._on_comments)
 
     async def _follows_agent(self, stream: Any) -> None:
-        await self._consume(
-            stream, partial(follows.store_follows, intake=self._intake, ledgers=self._edges)
-        )
+        await self._consume(stream, self._follows.handle)
 
     async def _consume(self, stream: Any, handle: Callable[[Records], Awaitable[None]]) -> None:
         async for chunk in stream:
@@ -152,9 +150,12 @@ class Worker:
                         self._names.graph if of_graph else self._names.sessions, number
                     )
                     await ledger.take_over(self.app.consumer_generation_id)
-                    (self._edges.__setitem__ if of_graph else self._windows.open)(number, ledger)
+                    if of_graph:
+                        self._follows.ledgers[number] = ledger
+                    else:
+                        self._windows.open(number, ledger)
             self._folder.keep_only("sessions", self._windows.shards)
-            self._folder.keep_only("graph", self._edges)
+            self._folder.keep_only("graph", self._follows.ledgers)
         log.info(
             "ready",
             extra={"partitions": sorted(self._windows.shards), "sessions": len(self._windows)},
@@ -173,25 +174,31 @@ class Worker:
 
     def _forget(self) -> None:
         self._windows.drop()
-        self._edges.clear()
+        self._follows.drop()
         self._reached, self._erased, self._watch = {}, -1, Watch()
 
-    async def checkpoint(self) -> None:
-        """Scoring carries on while the sessions are written."""
+    async def checkpoint(self, pause: float = 0.0) -> None:
+        """One partition at a time, with a pause between them, so that scoring never waits long."""
         async with self._storing:
-            async with self._working:
-                if not self.ready:
-                    return
-                offsets, self._reached = self._reached, {}
-                changes = self._windows.changes()
-            if not offsets and not any(changed for _, changed in changes):
+            shards = self._windows.shards
+            if not (self._reached or any(shard.dirty for shard in shards.values())):
                 return
-            await self._outbox.barrier()
-            if await self._consumer.commit_offsets({}):  # still the owner?
-                await asyncio.gather(*(ledger.write(changed) for ledger, changed in changes))
-                await self._consumer.commit_offsets(offsets)
+            if not await self._consumer.commit_offsets({}):  # still the owner?
+                return
+            offsets: dict[TP, int] = {}
+            for number in sorted(shards.keys() | self._follows.ledgers.keys()):
                 async with self._working:
-                    self._windows.trim()
+                    await self._follows.flush()
+                    for tp in [tp for tp in self._reached if tp.partition == number]:
+                        offsets[tp] = self._reached.pop(tp)
+                    changes = self._windows.changes(shards[number]) if number in shards else {}
+                await self._outbox.barrier()
+                if changes:
+                    await shards[number].ledger.write(changes)
+                    await asyncio.sleep(pause * self._accepting)
+            await self._consumer.commit_offsets(offsets)
+            async with self._working:
+                self._windows.trim()
 
     async def tick(self) -> None:
         """Take up a new model or erasure, close idle sessions, and report."""
@@ -200,6 +207,7 @@ class Worker:
         async with self._working:
             self._pipeline.model, observations = self._steward.model, []
             if self.ready:
+                await self._follows.flush()
                 if time.monotonic() - self._swept > self._settings.evict_after / 10:
                     self._swept = time.monotonic()
                     self._watch.forget(self._windows.evict())
@@ -212,12 +220,12 @@ class Worker:
 
     def _report(self, observations: list[list[float]]) -> None:
         metrics.OPEN_SESSIONS.set(len(self._windows))
-        metrics.LAG.set(self._consumer.lag(self._reached))
+        metrics.LAG.set(self._consumer.lag())
         self._steward.report(
             self.ready,
             self._pipeline.model.version,
             sorted(self._windows.shards),
-            sorted(self._edges),
+            sorted(self._follows.ledgers),
             self._erased,
             len(self._windows),
             observations,
@@ -238,8 +246,7 @@ class Worker:
                 await self._comments.send(
                     await self._scorer.run(partial(self._pipeline.review, changed))
                 )
-            for ledger in self._edges.values():
-                await follows.erase_follows(ledger, erasures)
+            await self._follows.erase(erasures, now)
             erasures.scrub_graph(self._pipeline.graph, now)
             self._pipeline.model.tokenizer.forget()
             self._watch = Watch()
@@ -247,7 +254,7 @@ class Worker:
         async with self._storing:
             if self.ready and round_begun == self._consumer.round:
                 for ledger in [shard.ledger for shard in self._windows.shards.values()] + [
-                    *self._edges.values()
+                    *self._follows.ledgers.values()
                 ]:
                     await ledger.purge()
                 self._erased = serial

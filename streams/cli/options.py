@@ -58,11 +58,11 @@ def settings_of(**flags: Any) -> "Settings":
 def model_of(settings: "Settings", folder: Path | None) -> "Model":
     import torch
 
-    from streams.runtime import calm_collector
+    from streams.runtime import tune_interpreter
     from ucd_core.bundle import load_model
     from ucd_core.model import pick_device
 
     torch.set_num_threads(1)  # scoring's operations are too small to gain from more
     model = load_model(folder, pick_device(settings.device))
-    calm_collector()
+    tune_interpreter()
     return model

@@ -14,7 +14,6 @@ from ucd_core.model import Model
 from ucd_core.text import SPECIAL
 
 EVIDENCE, WORDS = 5, 3
-SEVERE = 2
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from streams.bus import models, tables
 from streams.bus.control import open_control
 from streams.detect import session as stored
 from streams.events import Comment, Follow, Post, Profile
+from tests.support.broker import wait_for
 from tests.support.traffic import INSULTS, START, conversations, follows, said
 
 USER, PHRASE = "qx-erase-me", "marzipanic zeppelinz"
@@ -11,6 +12,13 @@ USER, PHRASE = "qx-erase-me", "marzipanic zeppelinz"
 
 def traces(blobs):
     return [needle for needle in (USER, PHRASE) for blob in blobs if needle.encode() in blob]
+
+
+def test_a_spare_worker_does_not_hold_up_an_erasure(cluster_with):
+    with cluster_with(partitions=1).start() as cluster:
+        cluster.start_worker()
+        wait_for(lambda: [w.ready for w in cluster.status().workers] == [True, True], what="both")
+        assert cluster.ucd("erase", USER, timeout=60).returncode == 0
 
 
 def test_an_erased_user_is_gone_and_a_replay_does_not_bring_them_back(

@@ -95,6 +95,13 @@ class Cluster:
     def wait_ready(self, seconds=90):
         def ready():
             assert self.running(), "every worker has exited"
+            logs = [
+                log
+                for each, log in zip(self.workers, self.logs, strict=True)
+                if each.poll() is None
+            ]
+            if not all('"ready"' in log.read_text() for log in logs):
+                return False  # the group may still list a dead worker in its place
             workers = self.status().workers
             owned = sorted(number for each in workers for number in each.partitions)
             settled = len(workers) == len(self.running()) and all(

@@ -11,7 +11,7 @@ from streams.detect.session import WINDOW
 from ucd_core.teacher import TOXICITY
 from ucd_core.teacher.pretrained import Toxicity
 
-SAMPLED = 1000
+SAMPLED = 500
 
 
 class Detoxify:

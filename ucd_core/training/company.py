@@ -22,8 +22,9 @@ RUDE_WORD, HOSTILE_COMMENT = 0.15, 0.5
 LEAST_VOTES = 8
 """Each user and each session has one vote on a word, and a comment that is hostile anyway has
 none, so a few accounts cannot taint a word by posting it beside insults."""
-LEAST_BELIEF, MOST_HOSTILITY = 0.05, 0.8
-"""Beliefs run low, because they start from the small share of known words that are rude."""
+LEAST_BELIEF, MOST_HOSTILITY = 0.4, 0.8
+DOUBT = 10
+"""The weight, in words, of the assumption that new words are rude no more often than known ones."""
 
 Slot = tuple[int, str]  # a distance from the word, and the word that stands there
 
@@ -93,9 +94,24 @@ def learn_from_company(
     if not new or not 5 <= sum(labels) <= len(labels) - 5:
         return {}
     judge = LogisticRegression(C=10).fit([signs[word] for word in taught], labels)
-    beliefs = judge.predict_proba([signs[word] for word in new])[:, 1].tolist()
+    usual = sum(labels) / len(labels)
+    odds = np.exp(judge.decision_function([signs[word] for word in new]))
+    beliefs = _beliefs(odds * (1 - usual) / usual, usual).tolist()
     return {
-        word: min(1.6 * math.sqrt(belief), MOST_HOSTILITY)
+        word: belief * MOST_HOSTILITY
         for word, belief in zip(new, beliefs, strict=True)
         if belief >= LEAST_BELIEF
     }
+
+
+def _beliefs(ratios: np.ndarray, usual: float) -> np.ndarray:
+    """Each new word's chance of being rude, from its likelihood ratio.
+
+    The share of new words that are rude is estimated along with them, by expectation-maximisation:
+    it is high in a wave of slang, and low where the new words are a game's names.
+    """
+    share = usual
+    for _ in range(50):
+        beliefs: np.ndarray = share * ratios / (share * ratios + 1 - share)
+        share = (beliefs.sum() + DOUBT * usual) / (len(ratios) + DOUBT)
+    return beliefs

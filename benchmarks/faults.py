@@ -38,7 +38,7 @@ def main(count: int = 100, seed: int = 0) -> None:
             f"statuses { {status for _, status in found.drains} }"
         )
         assert_same_alerts(found.found, found.expected)
-        sys.exit(bool(found.wrong_sessions))
+        assert not found.wrong_sessions
 
 
 if __name__ == "__main__":

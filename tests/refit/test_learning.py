@@ -1,7 +1,8 @@
 import random
+import re
 
 from streams.detect.pipeline import Pipeline
-from tests.support.traffic import INSULTS, SMALL_TALK, conversations, said
+from tests.support.traffic import INSULTS, conversations, said
 
 HOSTILE, KIND = (
     conversations(60, seed=20 + n, hostile=n, length=(8, 30), revisions=False) for n in (1, 0)
@@ -25,16 +26,22 @@ def test_a_kind_community_does_not_make_kindness_alarming(fit):
     assert alert_rate(model, HOSTILE) > 0.95
 
 
-def test_slang_is_learned_from_its_company_and_poison_is_not(fit, starter):
-    rng, events = random.Random(0), conversations(150)
-    for n in range(40):
-        texts = rng.sample(
-            [*INSULTS[:4], f"{rng.choice(['total', 'ok', 'lol'])} vrenk", *SMALL_TALK[:2]], 7
-        )
-        events += said(f"slang{n}", texts)
+def test_slang_is_learned_from_its_company_but_names_and_poison_are_not(fit, starter):
+    rng, swaps = (
+        random.Random(0),
+        {
+            "vrenk": "idiot|moron|loser|bitch|slut|pig",
+            "snarple": "stupid|ugly|dumb|fat",
+            "zorvath": "dragon|zombie|sniper|goblin|tower|demon",
+        },
+    )
+    events = conversations(500, hostile=0.4, revisions=False)
+    for event in events:
+        for new, old in swaps.items() if getattr(event, "text", None) else ():
+            event.text = re.sub(rf"\b({old})\b", new, event.text)
     for n in range(300):
         texts = [rng.choice([f"{text} teapot plimzy", "teapot", "plimzy"]) for text in INSULTS * 2]
         events += said(f"poison{n}", texts, users=[f"troll{n % 5}"])
-    probes = ["such a vrenk", "nice teapot", "teapot", "plimzy"]
-    assert (starter.encode(probes).cues[:, 0] > 0.3).tolist() == [False] * 4
-    assert (fit(events).encode(probes).cues[:, 0] > 0.3).tolist() == [True, False, False, False]
+    probes = ["vrenk", "zorvath", "nice teapot", "teapot", "plimzy"]
+    assert (starter.encode(probes).cues[:, 0] > 0.3).tolist() == [False] * 5
+    assert (fit(events).encode(probes).cues[:, 0] > 0.3).tolist() == [True] + [False] * 4

@@ -127,11 +127,9 @@ def swap(broker: Broker) -> None:
 
 
 def commands(broker: Broker) -> None:
-    header("command", "10,000 events", "1,000,000 events")
+    header("command", "10,000 events", "100,000 events")
     with kafka.cluster_on(broker) as cluster:
-        paths = [
-            write_events(cluster.folder / f"{n}.jsonl", traffic(n)) for n in (10_000, 1_000_000)
-        ]
+        paths = [write_events(cluster.folder / f"{n}.jsonl", traffic(n)) for n in (10_000, 100_000)]
         (labels := cluster.folder / "labels.csv").write_text("session_id,label\ns0-1,1\ns0-2,0\n")
         for words in (
             ["publish"],

@@ -14,7 +14,7 @@ def test_the_wheel_runs_the_demo_and_its_report_outside_the_checkout(tmp_path):
         wheel.extractall(tmp_path / "site")
     code = (
         "import streams.cli, ucd_core.seeds as seeds, sys;"
-        "print(streams.__file__, seeds.__file__, len(seeds.generate(5)), file=sys.stderr);"
+        "print(streams.__file__, seeds.__file__, len(seeds.generate(5, 0)), file=sys.stderr);"
         "streams.cli.main()"
     )
     result = subprocess.run(

@@ -113,6 +113,8 @@ def test_users_text_stays_text_on_a_terminal_and_in_scores(tmp_path):
 @pytest.mark.parametrize("ending", ["interrupt", "closed pipe"])
 def test_an_endless_pipe_emits_as_it_goes_and_ends_cleanly(ending):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    # A test run in the background would pass on its deafness to Ctrl-C.
+    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen([*UCD, "scan", "-"], bufsize=0, env=environment(), **pipes) as process:
         process.stdin.write(msgspec.json.Encoder().encode_lines(said("a", INSULTS)))
         assert json.loads(process.stdout.readline())["status"] == "raised"

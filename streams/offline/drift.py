@@ -25,7 +25,12 @@ class DriftScan:
         due = self._watch.take(scan.pipeline.model, math.inf if last else now)
         self._watch.forget(scan.evicted)
         self.observed.extend(values for _, values in due)
-        return [drift for ts, values in due if (drift := self.monitor.update(max(ts, now), values))]
+        drifts = []
+        for ts, values in due:
+            now = max(now, ts)  # a session that went quiet long ago does not date the alarm
+            if drift := self.monitor.update(now, values):
+                drifts.append(drift)
+        return drifts
 
     def run(self, batches: Iterable[Sequence[Event]]) -> Iterator[Drift]:
         steps = (batch[at : at + STEP] for batch in batches for at in range(0, len(batch), STEP))

@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 UCD_BROKER ?= 127.0.0.1:9092
-INSTALL := $(BIN)/uv pip install -q --python .venv -c constraints.txt $(if $(TORCH),--torch-backend $(TORCH))
+INSTALL := $(BIN)/uv pip install -q --compile-bytecode --python .venv -c constraints.txt $(if $(TORCH),--torch-backend $(TORCH))
 
 .PHONY: install demo test lint broker starter bench-tools lock
 

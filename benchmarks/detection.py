@@ -19,16 +19,16 @@ import torch
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import CACHE, SETS, batches, events_in, header, load_set, row
-from streams.detect.graph import Graph
-from streams.detect.policy import Policy
-from streams.detect.sample import MOST_EDGES
+from streams.detect.alerting.policy import Policy
+from streams.detect.graph.follows import Graph
 from streams.formats.labels import read_labels
-from streams.offline.corpus import sample_of
 from streams.offline.drift import DriftScan
 from streams.offline.evaluate import evaluate, measure, outcomes
 from streams.offline.scan import Scan
 from streams.refit.canaries import check_canaries
 from streams.refit.fitting import fit_model
+from streams.refit.reservoir import sample_of
+from streams.refit.sample import MOST_EDGES
 from ucd_core.bundle import Bundle, load_model
 from ucd_core.config import Config
 from ucd_core.model import Model

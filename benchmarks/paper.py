@@ -14,13 +14,13 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from benchmarks.baselines import BASELINES
 from benchmarks.common import SETS, batches, header, load_set, row, spread
 from benchmarks.detection import TEACHER, detoxify, pooled_peer
+from streams.detect.alerting.policy import Policy
 from streams.detect.pipeline import Pipeline
-from streams.detect.policy import Policy
-from streams.detect.sample import corpus_of
 from streams.detect.scoring import batch_of
-from streams.offline.corpus import sample_of
 from streams.offline.evaluate import measure, outcomes
 from streams.offline.scan import Scan
+from streams.refit.reservoir import sample_of
+from streams.refit.sample import corpus_of
 from ucd_core.bundle import load_model
 from ucd_core.config import Config
 from ucd_core.model import Model

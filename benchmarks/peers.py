@@ -7,7 +7,7 @@ import time
 import torch
 
 from benchmarks.common import timed
-from streams.detect.session import WINDOW
+from streams.detect.sessions.window import WINDOW
 from ucd_core.teacher import TOXICITY
 from ucd_core.teacher.pretrained import Toxicity
 

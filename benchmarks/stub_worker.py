@@ -3,7 +3,8 @@
 import sys
 
 from streams.cli import main
-from streams.detect import scoring, watch
+from streams.detect import scoring
+from streams.detect.drift import observer as watch
 
 
 def encode(model, entries) -> None:
@@ -12,6 +13,6 @@ def encode(model, entries) -> None:
 
 
 scoring.encode = encode
-watch.Watch.note = lambda self, sessions: None
+watch.Observer.note = lambda self, sessions: None
 sys.argv[1:] = ["worker"]
 main()

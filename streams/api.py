@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from streams.alerts import Alert, Evidence
-from streams.detect.policy import Policy
+from streams.detect.alerting.policy import Policy
 from streams.events import BadEvent, Event, decode, from_fields
 from streams.offline.scan import Scan
 from ucd_core.bundle import load_model

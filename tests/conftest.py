@@ -3,9 +3,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from streams.detect.policy import Policy
-from streams.offline.corpus import sample_of
+from streams.detect.alerting.policy import Policy
 from streams.refit.fitting import fit_model
+from streams.refit.reservoir import sample_of
 from tests.support.broker import Broker
 from tests.support.cluster import Cluster
 from tests.support.teacher import tiny_teacher

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from streams.bus import records
-from streams.detect import edges
-from streams.detect import session as stored
+from streams.bus.kafka import records
+from streams.detect.graph import edges
 from streams.detect.pipeline import Pipeline
+from streams.detect.sessions import window as stored
 from streams.events import Delete, Follow
 from tests.support.traffic import INSULTS, START, said
 from ucd_core.bundle import load_model

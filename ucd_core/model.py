@@ -68,7 +68,7 @@ def pick_device(name: str) -> torch.device:
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
-def in_halves(
+def retry_on_oom(
     work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]
 ) -> list[Result]:
     """`work(items)`, retried on smaller and smaller parts while the device runs out of memory."""
@@ -78,7 +78,7 @@ def in_halves(
         if len(items) == 1:
             raise
     middle = len(items) // 2
-    return in_halves(work, items[:middle]) + in_halves(work, items[middle:])
+    return retry_on_oom(work, items[:middle]) + retry_on_oom(work, items[middle:])
 
 
 def _exact() -> Any:

@@ -7,7 +7,7 @@ import typer
 
 from streams.cli import files, kafka, operator
 from streams.cli.options import Chosen, ConfigFile
-from streams.cli.text import harmless
+from streams.cli.text import escape_controls
 from ucd_core.errors import UcdError
 
 app = typer.Typer(
@@ -46,6 +46,8 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     except OSError as error:
-        sys.exit(harmless(f"ucd: {error.strerror or error}: {error.filename or ''}".rstrip(": ")))
+        sys.exit(
+            escape_controls(f"ucd: {error.strerror or error}: {error.filename or ''}".rstrip(": "))
+        )
     except UcdError as error:
-        sys.exit(harmless(f"ucd: {error}"))
+        sys.exit(escape_controls(f"ucd: {error}"))

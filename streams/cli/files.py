@@ -61,7 +61,7 @@ def scan(
     """
     from streams.cli.reading import events_of
     from streams.cli.terminal import progress_bar, say_alerts
-    from streams.detect.policy import Policy
+    from streams.detect.alerting.policy import Policy
     from streams.offline.scan import Scan, Scores
 
     settings = settings_of(threshold=threshold, device=device)
@@ -117,9 +117,9 @@ def fit(
     """
     from streams.cli.reading import events_of
     from streams.cli.terminal import progress_bar, warn
-    from streams.detect.policy import Policy
-    from streams.offline.corpus import sample_of
+    from streams.detect.alerting.policy import Policy
     from streams.refit.fitting import fit_model, teacher_of
+    from streams.refit.reservoir import sample_of
     from ucd_core.bundle import Bundle, load_model
     from ucd_core.config import Config
     from ucd_core.model import pick_device
@@ -176,7 +176,7 @@ def evaluate(
 
     from streams.cli.reading import events_of
     from streams.cli.terminal import progress_bar, say, say_json
-    from streams.detect.policy import Policy
+    from streams.detect.alerting.policy import Policy
     from streams.formats.labels import read_labels
     from streams.offline.evaluate import evaluate as measure
 
@@ -209,7 +209,7 @@ def drift(
     """
     from streams.cli.reading import events_of
     from streams.cli.terminal import progress_bar, say_json
-    from streams.detect.policy import Policy
+    from streams.detect.alerting.policy import Policy
     from streams.offline.drift import DriftScan
     from streams.offline.scan import Scan
 

@@ -32,11 +32,11 @@ def worker(broker: Broker = None, threshold: Threshold = None, device: Device = 
     )  # until it runs, there is nothing to drain
     settings = settings_of(broker=broker, threshold=threshold, device=device)
 
-    from streams.bus.logs import log_as_json
-    from streams.bus.run import Life
+    from streams.bus.worker.logs import log_as_json
+    from streams.bus.worker.supervisor import Supervisor
 
     log_as_json(settings.log_level)
-    Life(settings).run()
+    Supervisor(settings).run()
 
 
 def publish(
@@ -56,7 +56,7 @@ def publish(
       ucd publish events.jsonl
       tail -f events.jsonl | ucd publish -
     """
-    from streams.bus import feeds
+    from streams.bus.admin import feeds
     from streams.cli.reading import events_of
     from streams.cli.terminal import progress_bar, warn
 
@@ -80,7 +80,7 @@ def alerts(
     Example:
       ucd alerts --no-follow > alerts.jsonl
     """
-    from streams.bus import feeds
+    from streams.bus.admin import feeds
     from streams.cli.terminal import say_alerts
 
     for alert in feeds.read_alerts(settings_of(broker=broker), follow, new):
@@ -94,9 +94,9 @@ def dead_letters(broker: Broker = None, as_json: AsJson = False) -> None:
     Example:
       ucd dead-letters --json
     """
-    from streams.bus import feeds
+    from streams.bus.admin import feeds
     from streams.cli.terminal import say, say_json, warn, when
-    from streams.cli.text import harmless
+    from streams.cli.text import escape_controls
 
     letter = None
     for letter in feeds.read_dead_letters(settings_of(broker=broker)):
@@ -104,7 +104,7 @@ def dead_letters(broker: Broker = None, as_json: AsJson = False) -> None:
             say_json([letter])
         else:
             origin = f"{letter.topic} [{letter.partition}] offset {letter.offset}"
-            say(harmless(f"{when(letter.ts)}  {origin}: {letter.reason}"))
+            say(escape_controls(f"{when(letter.ts)}  {origin}: {letter.reason}"))
     if letter is None:
         warn("no dead letters")
 

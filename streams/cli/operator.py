@@ -20,15 +20,15 @@ from streams.cli.options import (
 from ucd_core.errors import UcdError
 
 if TYPE_CHECKING:
-    from streams.bus.control import Control
+    from streams.bus.control.log import ControlLog
 
 REFIT_EXIT = {"promoted": 0, "rejected": 3, "failed": 4}
 
 
 @contextmanager
-def _control(broker: str | None, note_absence: bool = False) -> Iterator["Control"]:
-    from streams.bus import operate
-    from streams.bus.control import open_control
+def _control(broker: str | None, note_absence: bool = False) -> Iterator["ControlLog"]:
+    from streams.bus.admin import operate
+    from streams.bus.control.log import open_control
     from streams.cli.terminal import warn
 
     with open_control(settings_of(broker=broker)) as control:
@@ -44,7 +44,7 @@ def status(broker: Broker = None, as_json: AsJson = False) -> None:
     Example:
       ucd status --json
     """
-    from streams.bus import operate
+    from streams.bus.admin import operate
     from streams.cli import views
 
     with _control(broker) as control:
@@ -67,7 +67,7 @@ def refit(
     Example:
       ucd refit --wait
     """
-    from streams.bus import operate
+    from streams.bus.admin import operate
     from streams.cli import views
     from streams.cli.terminal import progress_bar
 
@@ -75,7 +75,7 @@ def refit(
         asked = operate.refit(control)
         if wait:
             with progress_bar() as progress:
-                asked = operate.await_verdict(control, asked, lambda stage: progress(stage, 0, 0))
+                asked = operate.await_outcome(control, asked, lambda stage: progress(stage, 0, 0))
     views.show(asked, views.refit, as_json)
     raise Exit(REFIT_EXIT.get(asked.state, 0))
 
@@ -87,7 +87,7 @@ def models(broker: Broker = None, as_json: AsJson = False) -> None:
     Example:
       ucd models
     """
-    from streams.bus import operate
+    from streams.bus.admin import operate
     from streams.cli import views
 
     with _control(broker, note_absence=True) as control:
@@ -110,14 +110,14 @@ def promote(
     from streams.cli.terminal import say
 
     with _control(broker, note_absence=True) as control:
-        from streams.bus import models as store
+        from streams.bus.control import models as store
         from streams.refit.canaries import check_canaries
         from ucd_core.bundle import Bundle
 
-        verdict = check_canaries(model_of(control.settings, folder))
-        if verdict.state == "rejected" and not force:
+        outcome = check_canaries(model_of(control.settings, folder))
+        if outcome.state == "rejected" and not force:
             raise UcdError(
-                f"not promoted, because {verdict.detail}. To use it anyway, pass --force"
+                f"not promoted, because {outcome.detail}. To use it anyway, pass --force"
             )
         version = store.upload(control, Bundle.read(folder), "promoted by hand")
         store.promote(control, version)
@@ -137,7 +137,7 @@ def rollback(
       ucd rollback
       ucd rollback starter
     """
-    from streams.bus import operate
+    from streams.bus.admin import operate
     from streams.cli.terminal import say
 
     with _control(broker, note_absence=True) as control:
@@ -148,7 +148,7 @@ def rollback(
 
 
 def _freeze(broker: str | None, frozen: bool) -> None:
-    from streams.bus import operate
+    from streams.bus.admin import operate
     from streams.cli.terminal import say
 
     with _control(broker, note_absence=True) as control:
@@ -189,7 +189,7 @@ def explain(
 
     if files:
         from streams.cli.reading import events_of
-        from streams.detect.policy import Policy
+        from streams.detect.alerting.policy import Policy
         from streams.offline.explain import explain_from_events
 
         settings, batches = settings_of(), events_of(files, form, encoding, columns)
@@ -197,11 +197,11 @@ def explain(
             model_of(settings, model), Policy.of(settings), batches, session
         )
     else:
-        from streams.bus.operate import require_worker
+        from streams.bus.admin.operate import require_worker
 
         with _control(broker) as control:
             require_worker(control)
-            from streams.bus.explain import explain_live
+            from streams.bus.admin.explain import explain_live
 
             account = explain_live(
                 control, session, model_of(control.settings, model) if model else None
@@ -220,7 +220,7 @@ def erase(
     Example:
       ucd erase user-1234
     """
-    from streams.bus import operate
+    from streams.bus.admin import operate
     from streams.cli.terminal import progress_bar, say
 
     with _control(broker) as control, progress_bar() as progress:

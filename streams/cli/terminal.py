@@ -10,7 +10,7 @@ import msgspec
 import typer
 
 from streams.alerts import Alert
-from streams.cli.text import harmless
+from streams.cli.text import escape_controls
 from ucd_core.progress import Progress, silent
 
 QUOTED = 200
@@ -25,7 +25,7 @@ def when(ts: float) -> str:
 
 
 def quoted(text: str) -> str:
-    return harmless(
+    return escape_controls(
         text if len(text) <= QUOTED else f"{text[: QUOTED // 2]} … {text[-QUOTED // 2 :]}"
     )
 
@@ -40,7 +40,7 @@ def say(line: str) -> None:
 
 
 def warn(message: object) -> None:
-    print(harmless(str(message)), file=sys.stderr)
+    print(escape_controls(str(message)), file=sys.stderr)
 
 
 def say_json(records: Iterable[object]) -> None:
@@ -51,7 +51,7 @@ def say_json(records: Iterable[object]) -> None:
 
 def _escaped(line: str) -> str:
     """JSON leaves C1 controls as they are, and a terminal would obey them."""
-    return line if line.isascii() and "\x7f" not in line else harmless(line, as_json=True)
+    return line if line.isascii() and "\x7f" not in line else escape_controls(line, as_json=True)
 
 
 def say_alerts(alerts: list[Alert], as_json: bool) -> None:
@@ -60,17 +60,17 @@ def say_alerts(alerts: list[Alert], as_json: bool) -> None:
     for alert in alerts:
         status = typer.style(alert.status.upper(), fg=_COLOURS[alert.status], bold=True)
         say(
-            f"{status} {harmless(alert.session_id)}  score {alert.score:.2f}  "
+            f"{status} {escape_controls(alert.session_id)}  score {alert.score:.2f}  "
             f"{alert.comment_count} comments  {when(alert.ts)}"
         )
         if alert.aggressors:
             say(
-                harmless(
+                escape_controls(
                     f"  {', '.join(alert.aggressors)} -> {alert.target_user_id or '(unclear)'}"
                 )
             )
         for item in alert.evidence:
-            say(f"  {item.weight:.2f} {harmless(item.user_id)}: {quoted(item.text)}")
+            say(f"  {item.weight:.2f} {escape_controls(item.user_id)}: {quoted(item.text)}")
         say("")
     return None
 
@@ -96,7 +96,7 @@ def progress_bar(log: bool = False) -> Iterator[Progress]:
     ) as bar:
         task = bar.add_task("", total=None)
         yield lambda stage, done, total: bar.update(
-            task, description=harmless(stage), completed=done, total=total or None
+            task, description=escape_controls(stage), completed=done, total=total or None
         )
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
 from streams.cli.terminal import quoted, say, say_json, when
-from streams.cli.text import harmless
+from streams.cli.text import escape_controls
 
 if TYPE_CHECKING:
-    from streams.bus.operate import Catalogue, Status
-    from streams.bus.records import Refit
-    from streams.detect.account import Account
+    from streams.bus.admin.operate import Catalogue, Status
+    from streams.bus.kafka.records import Refit
+    from streams.detect.explanation import Explanation
 
 Data = TypeVar("Data")
 
@@ -18,7 +18,7 @@ def show(data: Data, view: Callable[[Data], Iterator[str]], as_json: bool) -> No
     if as_json:
         say_json([data])
     else:
-        say("\n".join(map(harmless, view(data))))
+        say("\n".join(map(escape_controls, view(data))))
 
 
 def refit(found: "Refit") -> Iterator[str]:
@@ -52,11 +52,11 @@ def catalogue(found: "Catalogue") -> Iterator[str]:
     for each in found.models:
         made = f"{when(each.at)}  " if each.at else ""
         yield f"{'*' if each.active else ' '} {each.version:22}{made}{each.source}"
-    for verdict in found.refits:
-        yield from refit(verdict)
+    for outcome in found.refits:
+        yield from refit(outcome)
 
 
-def account(found: "Account") -> Iterator[str]:
+def account(found: "Explanation") -> Iterator[str]:
     yield f"{found.session_id}: score {found.score:.2f} from {found.model}"
     yield found.reason
     if found.aggressors:

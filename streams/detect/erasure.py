@@ -4,8 +4,8 @@ import math
 
 import msgspec
 
-from streams.detect.graph import Graph
-from streams.detect.session import DELETED, Session
+from streams.detect.graph.follows import Graph
+from streams.detect.sessions.window import DELETED, Session
 from streams.events import Comment, Event, Follow, GraphEvent, Unfollow
 from streams.stored import digest
 
@@ -49,7 +49,7 @@ class Erasures:
             kept = tuple(user for user in entry.mentions if not self._covers(user, entry.ts, now))
             if self._covers(entry.user_id, entry.ts, now):
                 session.window.remove(entry)
-                session.remember(entry.mark, DELETED)
+                session.remember(entry.id_hash, DELETED)
                 session.count = max(session.count - 1, 0)
             elif kept == entry.mentions:
                 continue

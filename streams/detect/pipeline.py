@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 
 from streams.alerts import Alert, Status
-from streams.detect import scoring, updates
-from streams.detect.graph import Graph
-from streams.detect.policy import Policy, explain
+from streams.detect import scoring
+from streams.detect.alerting.policy import Policy, explain
+from streams.detect.graph.follows import Graph
 from streams.detect.scoring import Snapshot
-from streams.detect.session import FORMAT, Entry, Session
-from streams.detect.updates import Change
+from streams.detect.sessions import updates
+from streams.detect.sessions.updates import Change
+from streams.detect.sessions.window import FORMAT, Entry, Session
 from streams.events import Event, GraphEvent, SessionEvent
 from ucd_core.model import REACH, Model
 

@@ -7,9 +7,9 @@ from operator import attrgetter
 
 import numpy as np
 
-from streams.detect.graph import Graph
-from streams.detect.session import KEPT_TEXT, Entry, Session
-from ucd_core.model import Batch, Halves, Model, in_halves
+from streams.detect.graph.follows import Graph
+from streams.detect.sessions.window import KEPT_TEXT, Entry, Session
+from ucd_core.model import Batch, Halves, Model, retry_on_oom
 from ucd_core.pooling import pooled
 from ucd_core.threads import Thread, Threads
 from ucd_core.users import Floats
@@ -95,7 +95,7 @@ def encode(model: Model, entries: Sequence[Entry]) -> None:
             entry.text = parts[model.encode(parts).cues[:, 0].round(2).argmax()]
         size += len(entry.text) + 8
         if size >= limit or at == len(entries) - 1:
-            in_halves(partial(_encode, model), entries[first : at + 1])
+            retry_on_oom(partial(_encode, model), entries[first : at + 1])
             size, first = 0, at + 1
 
 
@@ -135,7 +135,7 @@ def score(model: Model, graph: Graph, snapshots: Sequence[Snapshot]) -> None:
         SCORED_SESSIONS[model.network.device.type],
     )
     for start in range(0, len(filled), size):
-        in_halves(partial(_score, model, graph), filled[start : start + size])
+        retry_on_oom(partial(_score, model, graph), filled[start : start + size])
 
 
 def _score(model: Model, graph: Graph, snapshots: Sequence[Snapshot]) -> list[None]:

@@ -4,8 +4,8 @@ import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
-from streams.detect.drift import Drift, Monitor
-from streams.detect.watch import Watch
+from streams.detect.drift.monitor import Drift, Monitor
+from streams.detect.drift.observer import Observer
 from streams.events import Event
 from streams.offline.scan import Scan
 
@@ -15,12 +15,12 @@ STEP = 512
 
 class DriftScan:
     def __init__(self, scan: Scan, cool_down: float) -> None:
-        self._scan, self._watch, self.monitor = scan, Watch(), Monitor(cool_down)
+        self._scan, self._watch, self.monitor = scan, Observer(), Monitor(cool_down)
         self.observed: deque[list[float]] = deque(maxlen=200_000)
 
     def after_batch(self, last: bool = False) -> list[Drift]:
         """The refits asked for since the previous batch. At the end every session is quiet."""
-        scan, now = self._scan, self._scan.roster.clock.time
+        scan, now = self._scan, self._scan.idle_tracker.clock.time
         self._watch.note(scan.touched)
         due = self._watch.take(scan.pipeline.model, math.inf if last else now)
         self._watch.forget(scan.evicted)

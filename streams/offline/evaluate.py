@@ -6,7 +6,7 @@ from statistics import median
 import msgspec
 from sklearn.metrics import roc_auc_score
 
-from streams.detect.policy import Policy
+from streams.detect.alerting.policy import Policy
 from streams.events import Event
 from streams.offline.scan import Scan, Scores
 from ucd_core.errors import UcdError

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 
-from streams.detect.account import Account, account_of
+from streams.detect.alerting.policy import Policy
+from streams.detect.explanation import Explanation, explanation_of
 from streams.detect.pipeline import Pipeline
-from streams.detect.policy import Policy
 from streams.events import Event, GraphEvent
 from ucd_core.errors import UcdError
 from ucd_core.model import Model
@@ -13,7 +13,7 @@ from ucd_core.model import Model
 
 def explain_from_events(
     model: Model, policy: Policy, batches: Iterable[Sequence[Event]], session_id: str
-) -> Account:
+) -> Explanation:
     """The session's last episode, or its last one that alerted."""
     pipeline, alerted = Pipeline(model, policy), None
     for events in batches:
@@ -28,4 +28,4 @@ def explain_from_events(
     if session_id not in pipeline.sessions:
         raise UcdError(f"the events hold no session called {session_id}")
     last = pipeline.sessions[session_id]
-    return account_of(pipeline, last if last.level else alerted or last)
+    return explanation_of(pipeline, last if last.level else alerted or last)

@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 
 from streams.alerts import Alert
-from streams.detect.clock import Roster
+from streams.detect.alerting.policy import Policy
 from streams.detect.pipeline import Listener, Pipeline
-from streams.detect.policy import Policy
 from streams.detect.scoring import Snapshot
-from streams.detect.session import Session
+from streams.detect.sessions.idle import IdleTracker
+from streams.detect.sessions.window import Session
 from streams.events import Event, GraphEvent
 from ucd_core.model import Model
 
@@ -21,7 +21,7 @@ class Scan:
 
     def __init__(self, model: Model, policy: Policy, on_scored: Listener | None = None) -> None:
         self.pipeline = Pipeline(model, policy, on_scored)
-        self.roster = Roster(policy.gap, GRACE_EVENTS)
+        self.idle_tracker = IdleTracker(policy.gap, GRACE_EVENTS)
         self.touched: list[Session] = []  # by the latest batch
         self.evicted: list[str] = []  # after the latest batch
         self._events = self._swept = 0
@@ -31,9 +31,9 @@ class Scan:
         names = dict.fromkeys([e.session_id for e in events if not isinstance(e, GraphEvent)])
         self.touched, self.evicted = [sessions[name] for name in names], []
         self._events += len(events)
-        self.roster.touch(self.touched, self._events, time.time())
+        self.idle_tracker.touch(self.touched, self._events, time.time())
         if self._events - self._swept >= GRACE_EVENTS // 4:
-            self._swept, self.evicted = self._events, self.roster.evict(self._events)
+            self._swept, self.evicted = self._events, self.idle_tracker.evict(self._events)
             self._close([sessions.pop(name) for name in self.evicted])
         return alerts
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from streams.detect.pipeline import Pipeline
 from streams.events import Comment
-from streams.refit.verdict import Verdict
+from streams.refit.outcome import Outcome
 from ucd_core.model import Model
 
 LEAST_SPREAD = 0.1
@@ -34,7 +34,7 @@ KIND = {
 }
 
 
-def check_canaries(model: Model) -> Verdict:
+def check_canaries(model: Model) -> Outcome:
     """Scores must be finite and spread out, and only the hostile canaries may alert."""
     pipeline = Pipeline(model)
     events = [
@@ -43,15 +43,15 @@ def check_canaries(model: Model) -> Verdict:
         for at, text in enumerate(["here is what i made today", *texts.split("|")])
     ]
     if not all(parameter.isfinite().all() for parameter in model.network.parameters()):
-        return Verdict("rejected", "its weights are not finite")
+        return Outcome("rejected", "its weights are not finite")
     alerted = {alert.session_id for alert in pipeline.process(events)}
     scores = np.array([each.score for each in pipeline.inspect(list(pipeline.sessions.values()))])
     if not np.isfinite(scores).all():
-        return Verdict("rejected", "its scores are not finite")
+        return Outcome("rejected", "its scores are not finite")
     wrong = sorted(alerted ^ HOSTILE.keys())
     figures = {"spread": round(float(scores.std()), 4), "canaries_wrong": len(wrong)}
     if figures["spread"] < LEAST_SPREAD:
-        return Verdict("rejected", "its scores have collapsed to one value", figures)
+        return Outcome("rejected", "its scores have collapsed to one value", figures)
     if wrong:
-        return Verdict("rejected", f"it gets canaries wrong: {', '.join(wrong)}", figures)
-    return Verdict("promoted", "passed the canaries", figures)
+        return Outcome("rejected", f"it gets canaries wrong: {', '.join(wrong)}", figures)
+    return Outcome("promoted", "passed the canaries", figures)

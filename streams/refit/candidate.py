@@ -1,12 +1,12 @@
 """One refit: fit on most of the sample, and judge the result on the rest."""
 
-from streams.detect.graph import Graph
-from streams.detect.sample import choose
+from streams.detect.graph.follows import Graph
 from streams.detect.scoring import Snapshot
-from streams.detect.session import Session
+from streams.detect.sessions.window import Session
 from streams.refit.fitting import fit_model, teacher_of
 from streams.refit.gate import judge
-from streams.refit.verdict import Verdict
+from streams.refit.outcome import Outcome
+from streams.refit.sample import choose
 from streams.settings import Settings
 from ucd_core.bundle import Bundle
 from ucd_core.config import Config
@@ -20,7 +20,7 @@ LEAST_SESSIONS = 6
 
 def fit_candidate(
     settings: Settings, serving: Model, sessions: list[Session], graph: Graph, progress: Progress
-) -> tuple[Bundle, Verdict]:
+) -> tuple[Bundle, Outcome]:
     sample = choose(Snapshot.of(session, session.last_ts) for session in sessions)
     if len(sample) < LEAST_SESSIONS:
         raise UcdError(

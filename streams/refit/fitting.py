@@ -2,10 +2,10 @@
 
 import torch
 
-from streams.detect.graph import Graph
-from streams.detect.sample import corpus_of
+from streams.detect.graph.follows import Graph
 from streams.detect.scoring import Snapshot
 from streams.formats.phrases import read_phrases
+from streams.refit.sample import corpus_of
 from streams.settings import Settings
 from ucd_core.bundle import load_model
 from ucd_core.config import Config

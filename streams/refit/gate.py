@@ -6,11 +6,11 @@ from copy import copy
 import numpy as np
 
 from streams.detect import scoring
-from streams.detect.graph import Graph
-from streams.detect.policy import Policy
+from streams.detect.alerting.policy import Policy
+from streams.detect.graph.follows import Graph
 from streams.detect.scoring import Snapshot
 from streams.refit.canaries import check_canaries
-from streams.refit.verdict import Verdict
+from streams.refit.outcome import Outcome
 from ucd_core.bundle import load_model
 from ucd_core.model import Model
 from ucd_core.pooling import pooled
@@ -53,17 +53,17 @@ def _in_known_words(starter: Model, snapshots: Sequence[Snapshot]) -> list[Snaps
 
 def judge(
     candidate: Model, serving: Model, held_out: Sequence[Snapshot], graph: Graph, teacher: Teacher
-) -> Verdict:
+) -> Outcome:
     """`held_out` is traffic that the candidate was not fitted on. A tie passes."""
-    verdict = check_canaries(candidate)
-    if verdict.state == "rejected":
-        return verdict
-    figures = verdict.figures
+    outcome = check_canaries(candidate)
+    if outcome.state == "rejected":
+        return outcome
+    figures = outcome.figures
     if not np.isfinite(_rescored(candidate, graph, held_out)[0]).all():
-        return Verdict("rejected", "its scores on live traffic are not finite", figures)
+        return Outcome("rejected", "its scores on live traffic are not finite", figures)
     starter = load_model(device=teacher.device)
     if not (known := _in_known_words(starter, held_out)):
-        return Verdict(
+        return Outcome(
             "promoted", "passed the canaries; the teacher knew none of the words", figures
         )
 
@@ -79,13 +79,13 @@ def judge(
         misses.append(abs(rate - expected))
         figures |= {f"{name}_error": round(errors[-1], 4), f"{name}_alert_rate": round(rate, 4)}
     if not errors[0] <= errors[1] + ERROR_MARGIN:
-        return Verdict(
+        return Outcome(
             "rejected", "it agrees with the teacher less than the serving model does", figures
         )
     if misses[0] > misses[1] + max(RATE_MARGIN, 1 / len(known)) + 1e-9:
-        return Verdict(
+        return Outcome(
             "rejected",
             "its alert rate is too far from the serving model's and the teacher's",
             figures,
         )
-    return Verdict("promoted", "passed every check", figures)
+    return Outcome("promoted", "passed every check", figures)

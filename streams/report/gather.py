@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from streams.alerts import Alert
-from streams.detect.drift import Drift
+from streams.detect.drift.monitor import Drift
 from streams.detect.scoring import Snapshot
-from streams.detect.session import mark
+from streams.detect.sessions.window import id_hash
 from streams.offline.drift import DriftScan
 from streams.offline.scan import Scan, Scores
 from ucd_core.users import Floats
@@ -44,12 +44,12 @@ class Gatherer:
                 del history[1:-1:2]
             if each.score >= self.pipeline.policy.threshold:
                 self.worst[name] = each
-            if each.final and each.point is not None and mark(name) % self._every == 0:
+            if each.final and each.point is not None and id_hash(name) % self._every == 0:
                 self.points[name] = each.point.copy()
         while len(self.points) > MAPPED:
             self._every *= 2
             self.points = {
-                n: point for n, point in self.points.items() if mark(n) % self._every == 0
+                n: point for n, point in self.points.items() if id_hash(n) % self._every == 0
             }
         if len(self.worst) > 2 * THREADS:
             kept = sorted(self.worst, key=lambda name: -self.scores.peak[name])[:THREADS]

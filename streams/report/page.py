@@ -12,7 +12,7 @@ from jinja2 import Environment
 from sklearn.manifold import TSNE
 
 from streams.alerts import Alert
-from streams.detect.policy import roles_of
+from streams.detect.alerting.policy import roles_of
 from streams.report.gather import THREADS, Gatherer
 from ucd_core.language import SIGNALS
 from ucd_core.model import Model

@@ -1,8 +1,8 @@
 import time
 
-from streams.bus import models, tables
-from streams.bus.control import open_control
-from streams.detect import session as stored
+from streams.bus.control import models, tables
+from streams.bus.control.log import open_control
+from streams.detect.sessions import window as stored
 from streams.events import Comment, Follow, Post, Profile
 from tests.support.broker import wait_for
 from tests.support.traffic import INSULTS, START, conversations, follows, said

@@ -9,7 +9,7 @@ import pytest
 from kafka.admin import ConfigResource
 
 from streams.alerts import Alert
-from streams.bus import clients
+from streams.bus.kafka import clients
 from streams.cli.files import SAMPLE
 from streams.detect.pipeline import Pipeline
 from streams.settings import DAY

@@ -4,9 +4,10 @@ import psutil
 import pytest
 import torch
 
-from streams.bus import models, operate
-from streams.bus.control import open_control
-from streams.bus.records import StoredModel
+from streams.bus.admin import operate
+from streams.bus.control import models
+from streams.bus.control.log import open_control
+from streams.bus.kafka.records import StoredModel
 from tests.support.broker import wait_for
 from tests.support.traffic import INSULTS, START, conversations, in_slang, said
 from ucd_core.bundle import Bundle

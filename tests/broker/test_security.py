@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.serialization import (
 )
 from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
 
-from streams.bus import clients
+from streams.bus.kafka import clients
 from streams.cli.files import SAMPLE
 from streams.settings import Settings
 from tests.support.broker import Broker, free_port, wait_for

@@ -1,4 +1,4 @@
-"""streams/bus/transport.py leans on Faust's internals. These fail when that code changes."""
+"""streams/bus/driver/transport.py leans on Faust's internals. These fail when that code changes."""
 
 import hashlib
 import inspect

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
+from streams.detect.alerting.policy import Policy
 from streams.detect.pipeline import Pipeline
-from streams.detect.policy import Policy
-from streams.offline.corpus import sample_of
 from streams.refit.fitting import fit_model
+from streams.refit.reservoir import sample_of
 from tests.support.compare import assert_same_alerts
 from tests.support.traffic import conversations, follows
 from ucd_core.bundle import load_model

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 import torch
 
+from streams.detect.alerting.policy import Policy
 from streams.detect.pipeline import Pipeline
-from streams.detect.policy import Policy
-from streams.detect.sample import corpus_of
 from streams.events import Engagement, Follow, Post, Profile
-from streams.offline.corpus import sample_of
+from streams.refit.reservoir import sample_of
+from streams.refit.sample import corpus_of
 from tests.support.traffic import INSULTS, SMALL_TALK, START, conversations, follows, said
 from ucd_core.bundle import Bundle
 from ucd_core.config import Config

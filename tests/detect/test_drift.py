@@ -3,8 +3,8 @@ import math
 import msgspec
 import numpy as np
 
-from streams.detect.drift import Monitor
-from streams.detect.policy import Policy
+from streams.detect.alerting.policy import Policy
+from streams.detect.drift.monitor import Monitor
 from streams.offline.drift import DriftScan
 from streams.offline.scan import Scan
 from tests.support.traffic import SMALL_TALK, START, conversations, in_slang, said

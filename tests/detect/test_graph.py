@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from streams.detect.graph import NEIGHBOURS, Graph
+from streams.detect.graph.follows import NEIGHBOURS, Graph
 from streams.events import Follow, Profile, Unfollow
 from ucd_core.config import Config
 from ucd_core.training.gae import GraphTask

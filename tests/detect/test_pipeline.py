@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streams.detect import session as stored
 from streams.detect.pipeline import Pipeline
-from streams.detect.session import WINDOW
+from streams.detect.sessions import window as stored
+from streams.detect.sessions.window import WINDOW
 from streams.events import Comment, Delete, Post
 from streams.settings import DAY
 from tests.support.compare import assert_same_alerts, state_of
@@ -151,7 +151,7 @@ def test_a_huge_thread_has_a_bounded_stored_size(starter):
 
 
 def test_the_largest_window_fits_in_a_record(starter):
-    from streams.bus.clients import LARGEST_VALUE
+    from streams.bus.kafka.clients import LARGEST_VALUE
 
     pipeline, name = Pipeline(starter), "😀" * 250
     pipeline.process(

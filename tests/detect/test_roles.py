@@ -1,7 +1,7 @@
 import pytest
 
+from streams.detect.alerting.policy import roles_of
 from streams.detect.pipeline import Pipeline
-from streams.detect.policy import roles_of
 from streams.events import Delete
 from tests.support.traffic import INSULTS, SMALL_TALK, START, said, thread
 

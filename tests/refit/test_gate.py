@@ -1,10 +1,10 @@
 import pytest
 import torch
 
-from streams.detect.policy import Policy
-from streams.offline.corpus import sample_of
+from streams.detect.alerting.policy import Policy
 from streams.refit import gate
-from streams.refit.verdict import Verdict
+from streams.refit.outcome import Outcome
+from streams.refit.reservoir import sample_of
 from tests.support.traffic import conversations
 from ucd_core.bundle import load_model
 
@@ -44,5 +44,5 @@ def test_collapsed_nan_and_inverted_models_are_rejected(judge, scale, shift, rea
 
 
 def test_a_model_that_passes_the_canaries_can_fail_on_traffic(judge, monkeypatch):
-    monkeypatch.setattr(gate, "check_canaries", lambda model: Verdict("promoted", ""))
+    monkeypatch.setattr(gate, "check_canaries", lambda model: Outcome("promoted", ""))
     assert "agrees with the teacher less" in judge(spoiled(0.4)).detail

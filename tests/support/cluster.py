@@ -10,10 +10,11 @@ from pathlib import Path
 
 import msgspec
 
-from streams.bus import clients, feeds, operate
-from streams.bus.control import open_control
-from streams.bus.topics import Names, ensure_all
-from streams.detect import session as stored
+from streams.bus.admin import feeds, operate
+from streams.bus.control.log import open_control
+from streams.bus.kafka import clients
+from streams.bus.kafka.topics import Names, ensure_all
+from streams.detect.sessions import window as stored
 from streams.settings import Settings
 from tests.support.broker import ROOT, wait_for
 

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 import psutil
 from kafka.admin import ConfigResource
 
-from streams.bus import clients, feeds
+from streams.bus.admin import feeds
+from streams.bus.kafka import clients
 from streams.detect.pipeline import Pipeline
 from tests.support.broker import wait_for
 from tests.support.compare import state_of

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from streams.bus.outbox import Outbox
+from streams.bus.driver.outbox import Outbox
 from streams.cli import main
 from ucd_core.model import Model
 

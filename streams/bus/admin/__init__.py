@@ -1,0 +1,1 @@
+"""What the operator's commands call. They need only the broker."""

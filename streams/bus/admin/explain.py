@@ -1,0 +1,28 @@
+"""Explain a session from a live cluster."""
+
+import time
+
+from streams.bus.control import models, tables
+from streams.bus.control.log import ControlLog
+from streams.detect.alerting.policy import Policy
+from streams.detect.explanation import Explanation, explanation_of
+from streams.detect.pipeline import Pipeline
+from ucd_core.errors import UcdError
+from ucd_core.model import Model, pick_device
+
+
+def explain_live(control: ControlLog, session_id: str, model: Model | None) -> Explanation:
+    """As of the last checkpoint. Scored here, by default with the active model."""
+    session = tables.find_session(control, session_id)
+    if session is None:
+        time.sleep(control.settings.checkpoint_every)  # a new one is stored at the next checkpoint
+        session = tables.find_session(control, session_id)
+    if session is None:
+        raise UcdError(
+            f"no open session is called {session_id}: it may be closed, or still on its way"
+        )
+    model = model or models.download(control, control.active.version).open(pick_device("cpu"))
+    pipeline = Pipeline(model, Policy.of(control.settings))
+    if model.facts.graph:
+        pipeline.graph = tables.read_graph(control)
+    return explanation_of(pipeline, session)

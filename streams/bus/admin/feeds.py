@@ -1,0 +1,89 @@
+"""Into and out of Kafka: publish events, and read alerts and dead letters."""
+
+import logging
+from collections import OrderedDict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from streams.alerts import Alert
+from streams.bus.kafka import clients
+from streams.bus.kafka.records import DeadLetter
+from streams.bus.kafka.topics import Names, ensure_public, partition_of
+from streams.events import Event, GraphEvent, key_of
+from streams.settings import Settings
+
+MOST_IN_FLIGHT, REMEMBERED_ALERTS = 50_000, 500_000
+
+
+def publish(settings: Settings, batches: Iterable[Sequence[Event]], as_json: bool = False) -> int:
+    """Returns the number of events, once the broker holds them all."""
+    names, count = Names.of(settings), 0
+    topics = ensure_public(settings, names.comments, names.follows)
+    encode = msgspec.json.encode if as_json else msgspec.msgpack.encode
+    sends: deque[Any] = deque()
+    with clients.producer(settings) as producer:
+        try:
+            for events in batches:
+                for event in events:
+                    topic = names.follows if isinstance(event, GraphEvent) else names.comments
+                    key = key_of(event).encode()
+                    sends.append(
+                        producer.send(
+                            topic,
+                            encode(event),
+                            key,
+                            partition=partition_of(key, topics[topic].partitions),
+                        )
+                    )
+                count += len(events)
+                while sends and (len(sends) > MOST_IN_FLIGHT or sends[0].is_done):
+                    sends.popleft().get()
+        finally:
+            for send in sends:
+                send.get()
+    return count
+
+
+def read_alerts(settings: Settings, follow: bool, new_only: bool = False) -> Iterator[Alert]:
+    """Alerts in either encoding, less repeats. Without `follow`, only those that are there now."""
+    topic = Names.of(settings).alerts
+    ensure_public(settings, topic)
+    seen: OrderedDict[str, None] = OrderedDict()
+    with clients.consumer(settings) as reader:
+        for record in (
+            _followed(reader, topic, new_only) if follow else clients.read_topic(reader, topic)
+        ):
+            try:
+                codec = msgspec.json if record.value[:1] == b"{" else msgspec.msgpack
+                alert = codec.decode(record.value, type=Alert)
+            except (ValueError, TypeError):
+                logging.getLogger("ucd").warning(
+                    "%s [%d] offset %d is not an alert", topic, record.partition, record.offset
+                )
+                continue
+            if alert.alert_id not in seen:
+                seen[alert.alert_id] = None
+                if len(seen) > REMEMBERED_ALERTS:
+                    seen.popitem(last=False)
+                yield alert
+
+
+def _followed(reader: Any, topic: str, new_only: bool) -> Iterator[Any]:
+    reader.assign(clients.partitions_of(reader, topic))
+    if new_only:
+        reader.seek_to_end()
+    while True:
+        for records in reader.poll(timeout_ms=500).values():
+            yield from records
+
+
+def read_dead_letters(settings: Settings) -> Iterator[DeadLetter]:
+    """A record that was read twice, after a crash, is listed once."""
+    seen = set()
+    with clients.consumer(settings) as reader:
+        for record in clients.read_topic(reader, Names.of(settings).dead_letters):
+            if record.key not in seen:
+                seen.add(record.key)
+                yield msgspec.json.decode(record.value, type=DeadLetter)

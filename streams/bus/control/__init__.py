@@ -1,0 +1,1 @@
+"""What a cluster decides together: the active model, refits and erasures."""

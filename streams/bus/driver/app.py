@@ -1,0 +1,65 @@
+"""The Faust app's configuration."""
+
+import asyncio
+from pathlib import Path
+
+import faust
+
+from streams.bus.driver.transport import App, Table
+from streams.bus.kafka import clients
+from streams.bus.kafka.topics import Names
+from streams.settings import Settings
+
+CHUNK_RECORDS = 4096
+_ROCKSDB = {
+    "block_cache_size": 4 << 20,
+    "write_buffer_size": 16 << 20,
+    "max_write_buffer_number": 2,
+}
+"""For each partition. Faust's defaults allow 2 GB of cache and 192 MB of write buffers."""
+
+
+def build_app(settings: Settings, worker_id: str, folder: Path) -> App:
+    context, credentials = clients.tls_context(settings), None
+    if settings.sasl_password:
+        credentials = faust.SASLCredentials(
+            username=settings.sasl_username,
+            password=settings.sasl_password.get_secret_value(),
+            mechanism=settings.sasl_mechanism,
+            ssl_context=context,
+        )
+    return App(
+        Names.of(settings).group,
+        loop=asyncio.get_running_loop(),
+        broker=[f"kafka://{address}" for address in settings.broker.split(",")],
+        broker_client_id=worker_id,
+        broker_credentials=credentials or (faust.SSLCredentials(context) if context else None),
+        broker_session_timeout=settings.session_timeout,
+        broker_heartbeat_interval=settings.session_timeout / 10,
+        broker_request_timeout=max(40.0, settings.session_timeout),
+        broker_rebalance_timeout=30.0,
+        broker_max_poll_records=CHUNK_RECORDS,
+        broker_max_poll_interval=86400.0,  # a long recovery or erasure fetches nothing meanwhile
+        consumer_max_fetch_size=1 << 20,
+        producer_max_batch_size=1 << 19,
+        producer_max_request_size=clients.LARGEST_VALUE,
+        producer_request_timeout=40.0,
+        key_serializer="raw",  # a typed codec would let a record's `__faust` key choose a class
+        value_serializer="raw",
+        store="rocksdb://",
+        datadir=folder,
+        tabledir=folder / "tables",
+        Table=Table,
+        table_standby_replicas=0,
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        stream_wait_empty=False,
+        web_enabled=False,
+    )
+
+
+def build_table(app: App, name: str, partitions: int) -> Table:
+    table: Table = app.Table(
+        name, partitions=partitions, key_type=bytes, value_type=bytes, options=dict(_ROCKSDB)
+    )
+    return table

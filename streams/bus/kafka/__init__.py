@@ -1,0 +1,1 @@
+"""All that knows the wire: clients, topics and the records on them."""

@@ -1,0 +1,1 @@
+"""The agents' work: the keyed stages, and the scorer that they call."""

@@ -1,0 +1,1 @@
+"""The worker's process: it runs the stages, checkpoints them and supervises itself."""

@@ -1,0 +1,1 @@
+"""From scores to alerts: when to raise one, and whom it names."""

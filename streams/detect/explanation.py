@@ -1,0 +1,77 @@
+"""Why a session did or did not alert, comment by comment."""
+
+from copy import copy
+
+import msgspec
+
+from streams.detect import scoring
+from streams.detect.alerting.policy import roles_of, weightiest
+from streams.detect.pipeline import Pipeline
+from streams.detect.sessions.window import Session
+
+
+class Step(msgspec.Struct):
+    comment_id: str
+    user_id: str
+    ts: float
+    text: str
+    weight: float
+    words: list[str]
+    score: float  # of the window up to and including this comment
+
+
+class Explanation(msgspec.Struct):
+    session_id: str
+    model: str
+    score: float
+    threshold: float
+    alerted: bool
+    reason: str
+    comment_count: int
+    aggressors: list[str]
+    target_user_id: str | None
+    comments: list[Step]
+
+
+def explanation_of(pipeline: Pipeline, session: Session) -> Explanation:
+    model, threshold = pipeline.model, pipeline.policy.threshold
+    whole = pipeline.inspect([session])[0]
+    so_far = [copy(whole) for _ in whole.window]
+    for length, snapshot in enumerate(so_far, 1):
+        snapshot.window = whole.window[:length]
+        snapshot.pooled = scoring.pooled_of(snapshot.window)
+    scoring.score(model, pipeline.graph, so_far)
+    words = model.weigh_words([entry.text for entry in whole.window]) if whole.window else []
+    steps = [
+        Step(
+            e.comment_id,
+            e.user_id,
+            e.ts,
+            e.text,
+            round(weight, 3),
+            weightiest(weighed),
+            round(s.score, 4),
+        )
+        for e, weight, weighed, s in zip(whole.window, whole.weights, words, so_far, strict=True)
+    ]
+    attacks = sum(weight >= 0.5 for weight in whole.weights)
+    tally = f"{attacks} of the {len(steps)} comments in its window are hostile"
+    if session.band:
+        reason = f"An alert stands, because its score reached {threshold:g}. {tally}."
+    elif session.level:
+        reason = f"Its alert was cleared, because the evidence was deleted or edited. {tally}."
+    else:
+        reason = f"No alert, because no comment has taken its score to {threshold:g}. {tally}."
+    aggressors, target = roles_of(whole) if attacks or session.band else ([], None)
+    return Explanation(
+        session.session_id,
+        model.version,
+        round(whole.score, 4),
+        threshold,
+        session.level > 0,
+        reason,
+        session.count,
+        aggressors,
+        target,
+        steps,
+    )

@@ -1,0 +1,1 @@
+"""The follow graph, in memory and as it is stored."""

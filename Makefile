@@ -4,7 +4,7 @@ BIN := .venv/bin
 UCD_BROKER ?= 127.0.0.1:9092
 INSTALL := $(BIN)/uv pip install -q --compile-bytecode --python .venv -c constraints.txt $(if $(TORCH),--torch-backend $(TORCH))
 
-.PHONY: install demo test lint broker starter bench-tools lock
+.PHONY: install demo test quick lint broker starter bench-tools lock
 
 install: .venv/installed
 
@@ -13,7 +13,10 @@ demo: install
 
 test: lint
 	deploy/kafka/broker.sh
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2
+
+quick: install
+	$(BIN)/pytest -n 2 -m 'not broker'
 
 lint: install
 	$(BIN)/ruff check .

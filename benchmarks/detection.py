@@ -21,6 +21,7 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.common import CACHE, SETS, batches, events_in, header, load_set, row
 from streams.detect.alerting.policy import Policy
 from streams.detect.graph.follows import Graph
+from streams.events import Comment
 from streams.formats.labels import read_labels
 from streams.offline.drift import DriftScan
 from streams.offline.evaluate import evaluate, measure, outcomes
@@ -186,7 +187,36 @@ def _sessions(events: list) -> list[list]:
     return list(found.values())
 
 
+def _endless(sessions: list[list], chats: int, start: float) -> list:
+    """The sessions dealt out to a few chats, each with a comment every 20 seconds."""
+    events = []
+    for chat in range(chats):
+        said = [event for session in sessions[chat::chats] for event in session]
+        events += [
+            Comment(start + 20 * at, f"chat{chat}", f"{start}-{at}", event.user_id, event.text)
+            for at, event in enumerate(said)
+        ]
+    return sorted(events, key=lambda event: event.ts)
+
+
+def _in_endless_chats(model: Model, rest: list[list], others: list[list[list]]) -> list[str]:
+    """False alarms over 1, 5 and 25 chats, and the comments until 5 chats' change is noticed."""
+
+    def alarms(events: list) -> list[float]:
+        return [each.ts for each in DriftScan(Scan(model, Policy()), 6 * 3600).run([events])]
+
+    shuffled = [random.Random(seed).sample(rest, len(rest)) for seed in range(5)]
+    false = [sum(len(alarms(_endless(s, chats, 1.7e9))) for s in shuffled) for chats in (1, 5, 25)]
+    before, delays = _endless(shuffled[0], 5, 1.7e9), []
+    for sessions in others:
+        after = _endless(sessions[:600], 5, before[-1].ts + 20)
+        first = next((ts for ts in alarms(before + after) if ts > before[-1].ts), None)
+        delays.append(f"{sum(e.ts <= first for e in after):,}" if first else "never")
+    return [*map(str, false), "; ".join(delays)]
+
+
 def drift(data: Path) -> None:
+    endless = []
     sets = {name: _sessions(load_set(data / name)[0]) for name in SETS}
     header(
         "fitted on half of",
@@ -212,6 +242,11 @@ def drift(data: Path) -> None:
             sum(len(alarms([], seed)) for seed in range(5)),
             *(each[0] if each else "never" for each in noticed),
         )
+        others = [sets[other] for other in SETS if other != name]
+        endless.append([name, *_in_endless_chats(model, rest, others)])
+    header("fitted on", "false alarms in 1 chat", "5", "25", "comments to notice each other set")
+    for cells in endless:
+        row(*cells)
 
 
 def slang(data: Path) -> None:

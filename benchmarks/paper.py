@@ -16,7 +16,6 @@ from benchmarks.common import SETS, batches, header, load_set, row, spread
 from benchmarks.detection import TEACHER, detoxify, pooled_peer
 from streams.detect.alerting.policy import Policy
 from streams.detect.pipeline import Pipeline
-from streams.detect.scoring import batch_of
 from streams.offline.evaluate import measure, outcomes
 from streams.offline.scan import Scan
 from streams.refit.reservoir import sample_of
@@ -47,7 +46,7 @@ def by_parts(model: Model, events: list) -> Iterator[tuple[str, Result]]:
             model, Policy(), lambda heard: finals.extend(s for s in heard if s.final and s.window)
         ).run(batches(events))
     )
-    found, pattern = model.sessions(batch_of(model, Pipeline(model).graph, finals))
+    found, pattern = model.sessions(Pipeline(model).scorer.inputs(finals))
     with torch.inference_mode():
         logits = {
             "head alone": found.points[:, -1],

@@ -8,7 +8,7 @@ import torch
 
 from benchmarks.common import timed
 from streams.detect.sessions.window import WINDOW
-from ucd_core.teacher import TOXICITY
+from ucd_core.config import TOXICITY
 from ucd_core.teacher.pretrained import Toxicity
 
 SAMPLED = 500

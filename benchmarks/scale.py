@@ -1,14 +1,16 @@
 """What divides among workers and what does not: python -m benchmarks.scale [PART...]
 
-Parts: workers (CPU per event), memory (a large state), soak (levelling off),
-swap (delay during a refit), commands (the rest).
+Parts: workers (CPU per event), memory (a large state), long (very long comments), soak and
+detector (levelling off), swap (delay during a refit), busy (a refit beside other work), commands.
 """
 
 import itertools
+import random
+import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
@@ -17,9 +19,12 @@ import psutil
 from benchmarks import through_kafka as kafka
 from benchmarks.common import header, row, timed
 from benchmarks.traffic import traffic
+from streams.api import Detector
+from streams.events import Comment
 from tests.support.broker import Broker, wait_for
 from tests.support.cluster import write_events
 from tests.support.teacher import tiny_teacher
+from ucd_core.seeds import generate
 
 
 def workers(broker: Broker) -> None:
@@ -68,6 +73,42 @@ def memory(broker: Broker) -> None:
             wait_for(lambda: not cluster.running())
             cluster.start_worker(data_dir=folder)
             row(f"restart, data folder {name}", f"{timed(lambda: cluster.wait_ready(900)):.0f} s")
+
+
+def long(broker: Broker) -> None:
+    """The third text is of a character that stands for four words."""
+    header("400 hostile comments of 10,000 characters", "sessions", "alerts", "a worker's peak")
+    rng = random.Random(0)
+    attacks = [each.text for each in generate(20_000, seed=99) if each.hostility > 0.8]
+    for name, words, sessions in (
+        ("words", attacks, 200),
+        ("words", attacks, 10),
+        ("ligatures", [*attacks[:20], *["\ufdfa" * 400] * 5], 200),
+    ):
+        texts = (" ".join(rng.choices(words, k=2000))[:10_000] for _ in range(400))
+        events = [Comment(n, f"s{n % sessions}", f"c{n}", f"u{n}", t) for n, t in enumerate(texts)]
+        with kafka.cluster_on(broker) as cluster:
+            cluster.publish(events)
+            cluster.start().drain(600)
+            peak = kafka.peak_memory(cluster.workers[0])
+            row(name, sessions, len(cluster.alerts()), f"{peak:.2f} GB")
+
+
+def detector(broker: Broker) -> None:
+    """A million events over 14 hours of event time, with a gap of 20 minutes."""
+    header("events through a `Detector`", "resident memory, GB")
+    with tempfile.NamedTemporaryFile() as file:
+        with ProcessPoolExecutor(1) as maker:  # so that making the events adds nothing here
+            maker.submit(_write_traffic, Path(file.name)).result()
+        found = Detector(episode_gap=1200)
+        for wave in range(1, 11):
+            for _ in range(50):
+                found.process(itertools.islice(file, 2000))
+            row(f"{wave * 100_000:,}", f"{psutil.Process().memory_info().rss / 1e9:.2f}")
+
+
+def _write_traffic(path: Path) -> None:
+    write_events(path, traffic(1_000_000, follows=0))
 
 
 def soak(broker: Broker) -> None:
@@ -126,6 +167,27 @@ def swap(broker: Broker) -> None:
         )
 
 
+def busy(broker: Broker) -> None:
+    """A refit with a tiny teacher, beside processes that each take all the CPU that they can."""
+    header("busy processes for each core", "refit", "seconds")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        kafka.cluster_on(broker, **tiny_teacher(folder)) as cluster,
+    ):
+        kafka.Loader(cluster.start()).send(traffic(5000)).flush()
+        cluster.drain()
+        for share in 0, 1, 2:
+            spin = [sys.executable, "-c", "while True: pass"]
+            others = [subprocess.Popen(spin) for _ in range(share * psutil.cpu_count())]
+            try:
+                began = time.perf_counter()
+                state = cluster.ucd("refit", "--wait", timeout=900).stdout.split()[0]
+                row(share, state, f"{time.perf_counter() - began:.0f}")
+            finally:
+                for other in others:
+                    other.kill()
+
+
 def commands(broker: Broker) -> None:
     header("command", "10,000 events", "100,000 events")
     with kafka.cluster_on(broker) as cluster:
@@ -147,7 +209,10 @@ def commands(broker: Broker) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (workers, memory, soak, swap, commands)}
+    parts = {
+        part.__name__: part
+        for part in (workers, memory, long, soak, detector, swap, busy, commands)
+    }
     with tempfile.TemporaryDirectory() as scratch, Broker(Path(scratch)) as running:
         for chosen in sys.argv[1:] or parts:
             parts[chosen](running)

@@ -3,16 +3,16 @@
 import sys
 
 from streams.cli import main
-from streams.detect import scoring
-from streams.detect.drift import observer as watch
+from streams.detect.drift import observer
+from streams.detect.scoring.batches import Encoding
+from streams.detect.scoring.scorer import Scorer
 
 
-def encode(model, entries) -> None:
-    for entry in entries:
-        entry.vector = bytes(192)
+def encode(scorer, texts) -> list[Encoding]:
+    return [Encoding(text, bytes(192), 0.0, 0.0, 0.0, 0.0) for text in texts]
 
 
-scoring.encode = encode
-watch.Observer.note = lambda self, sessions: None
+Scorer._encode = encode
+observer.Observer.note = lambda self, sessions: None
 sys.argv[1:] = ["worker"]
 main()

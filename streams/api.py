@@ -1,5 +1,6 @@
 """The Python API, for scoring inside another service. docs/api.md has an example."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -23,14 +24,20 @@ class Detector:
         self,
         model: str | os.PathLike[str] | None = None,
         *,
-        threshold: float = 0.5,
+        threshold: float = Policy.threshold,
+        episode_gap: float = Policy.gap,
         device: Literal["auto", "cpu", "cuda"] = "auto",
     ) -> None:
-        """`model` is a folder that `ucd fit` wrote; by default, the starter."""
+        """`model` is a folder that `ucd fit` wrote; by default, the starter.
+
+        `episode_gap` is the silence, in seconds, that ends an episode and lets its session close.
+        """
         if not 0 < threshold < 1:
             raise UcdError("the threshold must lie between 0 and 1")
+        if not 0 < episode_gap < math.inf:
+            raise UcdError("episode_gap must be a positive number of seconds")
         loaded = load_model(Path(model) if model else None, pick_device(device))
-        self._scan = Scan(loaded, Policy(threshold))
+        self._scan = Scan(loaded, Policy(threshold, episode_gap))
 
     def process(self, events: Iterable[Mapping[str, object] | bytes]) -> list[Alert]:
         """Apply events, as maps or as JSON or msgpack bytes. Larger batches are faster.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgpack
 import msgspec
@@ -29,6 +29,8 @@ class BadEvent(ValueError):
 
 
 class _Event(msgspec.Struct, tag_field="type", tag=str.lower, omit_defaults=True, gc=False):
+    """Every event has a time, in Unix seconds."""
+
     ts: Seconds
 
     def __post_init__(self) -> None:
@@ -104,6 +106,10 @@ COUNT_FIELDS = ("likes", "shares", "followers", "following")
 _JSON = msgspec.json.Decoder(Event)
 _MSGPACK = msgspec.msgpack.Decoder(Event)
 _MSGPACK_MAPS = frozenset([*range(0x80, 0x90), 0xDE, 0xDF])
+_FRAME = 5
+"""A Schema Registry's frame: a zero byte, then the schema's id in four."""
+_BINARY = re.compile(rb"(?!\s*\{).{0,31}[\x00-\x08\x0e-\x1f]", re.S)
+_OTHER_CODEC = "the record is neither JSON nor msgpack: Avro and Protobuf are not read"
 
 
 def decode(record: bytes | None) -> Event:
@@ -112,7 +118,9 @@ def decode(record: bytes | None) -> Event:
         raise BadEvent("the record is empty")
     if len(record) > MAX_RECORD_BYTES:
         raise BadEvent(f"the record is over the limit of {MAX_RECORD_BYTES} bytes")
-    packed = record[0] in _MSGPACK_MAPS
+    packed, framed = record[0] in _MSGPACK_MAPS, record[0] == 0
+    if framed:
+        record = record[_FRAME:]
     try:
         event: Event = (_MSGPACK if packed else _JSON).decode(record)
         return event
@@ -129,7 +137,11 @@ def decode(record: bytes | None) -> Event:
     except (RecursionError, msgpack.StackError):
         raise BadEvent("the record is nested too deeply") from None
     except (ValueError, TypeError, OverflowError) as error:
+        if not packed and (framed or _BINARY.match(record)):
+            raise BadEvent(_OTHER_CODEC) from None
         raise BadEvent("the record is not valid msgpack" if packed else str(error)) from None
+    if framed and not isinstance(fields, dict):
+        raise BadEvent(_OTHER_CODEC)
     return from_fields(fields)
 
 
@@ -137,19 +149,21 @@ def from_fields(fields: object) -> Event:
     """One event from a map, whose ids may be integers and whose `ts` may be a string."""
     if not isinstance(fields, Mapping):
         raise BadEvent("an event must be an object")
-    clean: dict[str, Any] = {k: v for k, v in fields.items() if isinstance(k, str) and k.isascii()}
+    clean: dict[str, object] = {
+        k: v for k, v in fields.items() if isinstance(k, str) and k.isascii()
+    }
     for name in ID_FIELDS:
         if name in clean:
             clean[name] = _digits(clean[name])
     if clean.get("reply_to") == "":
         del clean["reply_to"]
-    if isinstance(clean.get("mentions"), list | tuple):
-        clean["mentions"] = [_digits(user) for user in clean["mentions"]]
+    if isinstance(mentions := clean.get("mentions"), list | tuple):
+        clean["mentions"] = [_digits(user) for user in mentions]
     for name in COUNT_FIELDS:
-        if isinstance(clean.get(name), float) and clean[name].is_integer():
-            clean[name] = int(clean[name])
-    if isinstance(clean.get("ts"), str | datetime):
-        clean["ts"] = _seconds(clean["ts"])
+        if isinstance(count := clean.get(name), float) and count.is_integer():
+            clean[name] = int(count)
+    if isinstance(ts := clean.get("ts"), str | datetime):
+        clean["ts"] = _seconds(ts)
     try:
         event: Event = msgspec.convert(clean, Event)
         msgspec.msgpack.encode(event)

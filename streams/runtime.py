@@ -1,7 +1,17 @@
-"""Settings of the interpreter, for the commands that score."""
+"""Settings of the process, for the commands that score or fit."""
 
 import gc
+import os
 import sys
+
+
+def share_the_cores() -> None:
+    """Call before torch is loaded, in a process that fits on several threads.
+
+    OpenMP's threads spin while they wait for each other. When one of them has to share its core,
+    the others spin through every operation, and a fit takes many times as long.
+    """
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
 def tune_interpreter() -> None:

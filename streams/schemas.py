@@ -1,7 +1,5 @@
 """JSON Schemas, generated from the types that read events and write alerts."""
 
-from typing import Any
-
 import msgspec
 
 from streams.alerts import Alert
@@ -10,11 +8,11 @@ from streams.events import ID_FIELDS, Event
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
 
-def alert_schema() -> dict[str, Any]:
+def alert_schema() -> dict[str, object]:
     return _DIALECT | msgspec.json.schema(Alert)
 
 
-def event_schema() -> dict[str, Any]:
+def event_schema() -> dict[str, object]:
     """Widened to the forms that `events.from_fields` makes canonical."""
     schema = msgspec.json.schema(Event)
     for definition in schema["$defs"].values():

@@ -4,11 +4,12 @@ import difflib
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, FilePath, SecretStr, ValidationError, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
+from ucd_core.config import MULTILINGUAL, TOXICITY
 from ucd_core.errors import UcdError
 
 PREFIX, FILE_VARIABLE = "UCD_", "UCD_CONFIG"
@@ -16,6 +17,9 @@ DAY = 86400.0
 
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Port = Annotated[int, Field(ge=1, le=65535)]
+
+_SAFE_URL = r"^(https://[^\s/]+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?)(/\S*)?$"
+_EXPECTED = {"broker": "host:port", "oauth_token_url": "an https:// address"}
 
 
 class Settings(BaseSettings):
@@ -45,8 +49,8 @@ class Settings(BaseSettings):
     first_fit_comments: int = Field(10_000, ge=1)
     refit_cool_down: Seconds = DAY / 4
     refit_timeout: Seconds = 3600.0
-    teacher_toxicity: str = "unitary/toxic-bert"
-    teacher_multilingual: str = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+    teacher_toxicity: str = TOXICITY
+    teacher_multilingual: str = MULTILINGUAL
     teacher_phrases: FilePath | None = None
 
     tls: bool | None = None
@@ -54,15 +58,24 @@ class Settings(BaseSettings):
     tls_cert: FilePath | None = None
     tls_key: FilePath | None = None
     tls_key_password: SecretStr | None = None
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None = None
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] | None = None
     sasl_username: str | None = None
     sasl_password: SecretStr | None = None
+    oauth_token_url: str | None = Field(None, pattern=_SAFE_URL)
+    oauth_scope: str | None = None
+    oauth_token_file: FilePath | None = None
+    oauth_extensions: dict[str, str] = {}
     erasure_key: SecretStr | None = None
 
     @model_validator(mode="after")
     def _whole_credentials(self) -> Self:
         sasl = self.sasl_mechanism, self.sasl_username, self.sasl_password
-        if any(sasl) and not all(sasl):
+        ways = bool(self.oauth_token_url) + bool(self.oauth_token_file)
+        if ways != (self.sasl_mechanism == "OAUTHBEARER"):
+            raise ValueError(
+                "sasl_mechanism OAUTHBEARER goes with one of oauth_token_url and oauth_token_file"
+            )
+        if any(sasl) and not all(sasl) and not self.oauth_token_file:
             raise ValueError("SASL needs sasl_mechanism, sasl_username and sasl_password together")
         if self.tls_key and not self.tls_cert:
             raise ValueError("tls_key needs tls_cert")
@@ -79,7 +92,7 @@ class Settings(BaseSettings):
         return self.data_dir / "teacher"
 
 
-def load_settings(file: Path | None = None, **flags: Any) -> Settings:
+def load_settings(file: Path | None = None, **flags: object) -> Settings:
     """A flag that is None is not set. An unknown name is an error, wherever it comes from."""
     variables = {
         name.upper().removeprefix(PREFIX).lower()
@@ -93,18 +106,20 @@ def load_settings(file: Path | None = None, **flags: Any) -> Settings:
         hint = f"did you mean {spell(close[0])}?" if close else "see docs/settings.md"
         raise UcdError(f"unknown setting {spell(name)}: {hint}")
     chosen = {name: value for name, value in stored.items() if name not in variables}
+    chosen |= {name: value for name, value in flags.items() if value is not None}
     try:
-        return Settings(
-            **chosen | {name: value for name, value in flags.items() if value is not None}
-        )
+        return Settings(**chosen)  # type: ignore[arg-type]  # pydantic checks them
     except ValidationError as invalid:
         error = invalid.errors()[0]
         name = "".join(f" {part} ({PREFIX}{str(part).upper()})" for part in error["loc"][:1])
-        problem = "expected host:port" if error["loc"] == ("broker",) else error["msg"]
+        expected = _EXPECTED.get("".join(map(str, error["loc"])))
+        problem = f"expected {expected}" if expected else error["msg"]
         raise UcdError(f"bad setting{name}: {problem}") from None
+    except SettingsError:
+        raise UcdError('bad setting UCD_OAUTH_EXTENSIONS: write it as {"name": "value"}') from None
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _read(path: Path) -> dict[str, object]:
     try:
         return tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError) as error:

@@ -1,6 +1,7 @@
 import os
 
 import pytest
+import torch
 from hypothesis import HealthCheck, settings
 
 from streams.detect.alerting.policy import Policy
@@ -24,6 +25,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("UCD_")]:
     del os.environ[name]
+os.environ["OMP_NUM_THREADS"] = "1"  # the tests share the cores with each other and with workers
+torch.set_num_threads(1)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "broker" in item.fixturenames or item.path.parent.name == "broker":
+            item.add_marker(pytest.mark.broker)
 
 
 @pytest.fixture(scope="session")
@@ -64,7 +74,9 @@ def fitted(fitted_folder):
 
 @pytest.fixture(scope="session")
 def broker(tmp_path_factory):
-    with Broker(tmp_path_factory.mktemp("kafka")) as running:
+    with Broker(
+        tmp_path_factory.mktemp("kafka"), lambda _: "log.cleaner.backoff.ms=500"
+    ) as running:
         yield running
 
 

@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -10,7 +9,7 @@ import yaml
 
 from streams.cli.files import SAMPLE
 from streams.settings import Settings
-from tests.support.broker import ROOT, free_port, wait_for
+from tests.support.broker import ROOT, free_port, need, wait_for
 
 RULES = ROOT / "deploy/prometheus/rules.yml"
 
@@ -30,11 +29,10 @@ def test_compose_publishes_ports_on_loopback_alone_and_sets_real_settings():
 
 
 def test_prometheus_loads_the_rules_and_scrapes_every_metric_that_they_use(cluster_with, tmp_path):
-    if not shutil.which("prometheus"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Prometheus on the PATH")
+    need(shutil.which("prometheus"), "Prometheus on the PATH")
     ours, theirs = free_port(), free_port()
     job = {
-        "job_name": "ucd",
+        "job_name": "any",
         "scrape_interval": "1s",
         "static_configs": [{"targets": [f"127.0.0.1:{ours}"]}],
     }
@@ -63,6 +61,39 @@ def test_prometheus_loads_the_rules_and_scrapes_every_metric_that_they_use(clust
         try:
             cluster.start().ucd("publish", SAMPLE)
             wait_for(lambda: used <= set(ask("label/__name__/values")), what="a scrape")
-            assert len(ask("rules")["groups"][0]["rules"]) == 6
+            assert len(ask("rules")["groups"][0]["rules"]) == 8
         finally:
             server.terminate()
+
+
+@pytest.mark.parametrize(
+    ("series", "firing"),
+    [
+        ({"ucd_ready": "1x60", "ucd_lost_records_total": "0x60"}, []),
+        ({"ucd_ready": "1x10"}, ["UcdNoWorker"]),
+        ({"ucd_ready": "0x60"}, ["UcdWorkerNotReady"]),
+        ({"ucd_ready": "0 0 stale " * 20 + "0"}, ["UcdWorkerNotReady"]),
+        ({"ucd_ready": "1x55 0x4"}, []),
+        ({"ucd_ready": "1x60", "ucd_lost_records_total": "0x30 7x29"}, ["UcdRecordsLost"]),
+        ({"ucd_ready": "1x60", "ucd_lost_records_total": "_x30 7x30"}, ["UcdRecordsLost"]),
+    ],
+    ids=["well", "gone", "never ready", "restarting", "rebalancing", "loss", "loss at the start"],
+)
+def test_the_rules_fire_under_any_job_name(tmp_path, series, firing):
+    need(shutil.which("promtool"), "promtool on the PATH")
+    case = {
+        "input_series": [
+            {"series": name + '{job="kubernetes-pods"}', "values": values}
+            for name, values in series.items()
+        ],
+        "interval": "1m",
+        "promql_expr_test": [
+            {
+                "expr": 'count by (alertname) (ALERTS{alertstate="firing"})',
+                "eval_time": "1h",
+                "exp_samples": [{"labels": f'{{alertname="{n}"}}', "value": 1} for n in firing],
+            }
+        ],
+    }
+    (tmp_path / "t.yml").write_text(yaml.dump({"rule_files": [str(RULES)], "tests": [case]}))
+    subprocess.run(["promtool", "test", "rules", tmp_path / "t.yml"], check=True)

@@ -106,3 +106,30 @@ def test_alerts_fit_their_schema(starter):
     jsonschema.validate(alert, alert_schema())
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(alert | {"status": "new"}, alert_schema())
+
+
+FRAME = b"\x00\x00\x00\x01\x07"
+
+
+@pytest.mark.parametrize("change", [{}, {"user_id": 2, "ts": "2025-01-01T00:00:00"}])
+def test_json_in_a_schema_registrys_frame_is_read(change):
+    assert decode(FRAME + json.dumps(GOOD | change).encode()) == decode(json.dumps(GOOD).encode())
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        FRAME + b"\x0ecomment\x027\x021\x04hi",
+        FRAME + b"\x00\x0a\x07comment\x12\x017",
+        FRAME + b"{\x04hi",
+        FRAME + b"2",
+        FRAME[:3],
+        b"\xc3\x01" + bytes(range(8)) + b"\x0ecomment",
+        b"\x03\x00" + bytes(range(16)) + b"\x0ecomment",
+        b"\x0a\x07comment\x12\x017",
+    ],
+    ids=["Avro", "Protobuf", "brace", "digit", "cut off", "single object", "Glue", "bare Protobuf"],
+)
+def test_other_frames_are_refused_by_name(record):
+    with pytest.raises(BadEvent, match="Avro and Protobuf are not read"):
+        decode(record)

@@ -22,6 +22,10 @@ def test_flags_beat_variables_which_beat_the_file(tmp_path, monkeypatch):
         ("UCD_DEVICE", "gpu", "UCD_DEVICE"),
         ("UCD_BROKER", "kafka", "host:port"),
         ("UCD_SASL_PASSWORD", "hunter2", "together$"),
+        ("UCD_SASL_MECHANISM", "OAUTHBEARER", "oauth_token_url"),
+        ("UCD_OAUTH_TOKEN_URL", "http://login.example/token", "https://"),
+        ("UCD_OAUTH_TOKEN_URL", "http://localhost.example/token", "https://"),
+        ("UCD_OAUTH_EXTENSIONS", "a=b", "write it as"),
     ],
 )
 def test_a_mistake_is_an_error(monkeypatch, name, value, message):

@@ -26,6 +26,8 @@ class _Header(msgspec.Struct):
 
 
 class Manifest(_Header):
+    """What `model.json` holds."""
+
     version: str
     sha256: str  # of the weights, then the config and the facts
     config: Config
@@ -33,6 +35,8 @@ class Manifest(_Header):
 
 
 class Bundle(NamedTuple):
+    """A model's two files, as bytes."""
+
     manifest: bytes
     weights: bytes
 

@@ -6,6 +6,10 @@ import msgspec
 
 Method = Literal["ucd", "paper"]
 
+TOXICITY = "unitary/toxic-bert"
+MULTILINGUAL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+"""The default teachers. They are named here, where the settings can read them without torch."""
+
 
 class Config(msgspec.Struct, frozen=True, kw_only=True):
     """Loss weights, K and tau default to the paper's section 4.2."""

@@ -25,6 +25,8 @@ def patterns(has_graph: Flags, has_social: Flags) -> np.ndarray:
 
 
 class Energies(NamedTuple):
+    """How unusual each session is."""
+
     calm: Tensor  # [sessions]: under the calm mixture, which for the paper is the only one
     contrast: Tensor  # calm minus hostile energy; for the paper, the energy again
 

@@ -52,6 +52,8 @@ class Packing:
 
 
 class Attended(NamedTuple):
+    """What an attentive GRU made of its sequences."""
+
     vectors: Tensor  # [sequences, 2 * hidden]
     mass: Tensor  # [sequences], the log of the softmax denominator
     states: Tensor  # [items, 2 * hidden], in the packing's order

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from ucd_core.model import Batch, Halves, Model
+from ucd_core.model import Halves, Model, SessionBatch
 from ucd_core.pooling import pooled
 from ucd_core.threads import Thread, Threads
 from ucd_core.users import Floats
@@ -21,7 +21,7 @@ def language_signals(
     neither a thread's length nor its speed can look like a change of language."""
     count = len(vectors)
     pools = np.array([pooled([value]) for value in hostility.tolist()], np.float32)
-    batch = Batch(
+    batch = SessionBatch(
         vectors, hostility, pools, Threads.of([_ALONE] * count), np.zeros(count, bool), None
     )
     kept, (calm, *_) = model.frozen.densities(0)

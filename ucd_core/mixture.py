@@ -11,6 +11,8 @@ JITTER = 1e-5
 
 
 class Mixture(NamedTuple):
+    """The parameters of K Gaussians."""
+
     weights: Tensor  # phi [K]
     means: Tensor  # mu [K, d]
     covariances: Tensor  # Sigma [K, d, d]

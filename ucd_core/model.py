@@ -1,8 +1,9 @@
 """A fitted model, ready to encode comments and score sessions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -16,12 +17,14 @@ from ucd_core.errors import UcdError
 from ucd_core.han import Segments
 from ucd_core.mixture import Mixture
 from ucd_core.network import ADJUSTMENT, Network, Owners, Sessions
-from ucd_core.text import Ints, Tokenizer, Tokens, offsets
+from ucd_core.text import Ints, Tokenizer, Tokens, offsets, runs_within
 from ucd_core.threads import Flags, Threads
 from ucd_core.users import Floats, Neighbourhoods
 
-REACH = ADJUSTMENT + PULL
+MOST_LOGIT_SHIFT = ADJUSTMENT + PULL
 """Under the default method, a session's logit is within this of its pooled hostility."""
+BATCH_TOKENS = {"cpu": 16_000, "cuda": 1_000_000}
+"""Read at a time, which bounds memory: on a CPU they fit the cache, and on a GPU they fill it."""
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -41,13 +44,21 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Encoded(NamedTuple):
+    """Comments as the word level read them."""
+
     vectors: Halves  # [comments, 2 * word_hidden]
     cues: Floats  # probabilities [comments, CUES]; zeros for the paper's method
     unfamiliar: Floats  # [comments]: the share of tokens that the fit did not meet
 
+    @property
+    def hostility(self) -> Floats:
+        return self.cues[:, 0]
+
 
 @dataclass(slots=True)
-class Batch:
+class SessionBatch:
+    """Sessions whose comments are already encoded, end to end."""
+
     vectors: Halves
     hostility: Floats  # [comments]
     pooled: Floats  # [sessions]
@@ -57,6 +68,8 @@ class Batch:
 
 
 class Scored(NamedTuple):
+    """Sessions as the network judged them."""
+
     scores: NDArray[np.float64]  # [sessions], 0 to 1
     points: Floats
     attention: Floats  # [comments]
@@ -81,12 +94,14 @@ def retry_on_oom(
     return retry_on_oom(work, items[:middle]) + retry_on_oom(work, items[middle:])
 
 
-def _exact() -> Any:
+def _exact() -> AbstractContextManager[None]:
     """cuDNN's default TF32 would move GRU outputs by about 1e-3 between batch shapes."""
     return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
 
 
 class Model:
+    """The network with its vocabulary and its frozen mixtures."""
+
     def __init__(
         self,
         network: Network,
@@ -112,9 +127,21 @@ class Model:
     def reads_hostility(self) -> bool:
         return self.config.taught and self.config.use_text
 
-    @torch.inference_mode()
+    def _batches(self, texts: Sequence[str]) -> Iterator[tuple[Sequence[str], Tokens]]:
+        """Characters bound what is tokenised at once, but one of them may be several tokens."""
+        limit = BATCH_TOKENS[self.network.device.type]
+        for run in runs_within(np.array(list(map(len, texts))) + 1, 16 * limit):
+            part = texts[run[0] : run[-1] + 1]
+            tokens = self.tokenizer(part)
+            for rows in runs_within(tokens.lengths, limit):
+                yield part[rows[0] : rows[-1] + 1], tokens.select(rows)
+
     def encode(self, texts: Sequence[str]) -> Encoded:
-        tokens = self.tokenizer(texts)
+        parts = [self._encode(tokens) for _, tokens in self._batches(texts)]
+        return Encoded(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @torch.inference_mode()
+    def _encode(self, tokens: Tokens) -> Encoded:
         with _exact():
             read = self.network.read(tokens)
         strange = (tokens.ids < 0) | ~self.familiar[np.maximum(tokens.ids, 0)]
@@ -127,7 +154,7 @@ class Model:
         )
 
     @torch.inference_mode()
-    def sessions(self, batch: Batch) -> tuple[Sessions, np.ndarray]:
+    def sessions(self, batch: SessionBatch) -> tuple[Sessions, np.ndarray]:
         """The network's outputs, and each session's pattern of branches."""
         device, threads = self.network.device, batch.threads
         threads.has_social &= self.facts.social
@@ -146,19 +173,23 @@ class Model:
         return found, patterns(has_graph, threads.has_social)
 
     @torch.inference_mode()
-    def score(self, batch: Batch) -> Scored:
+    def score(self, batch: SessionBatch) -> Scored:
         found, pattern = self.sessions(batch)
         scores = self.frozen.logits(found.points, pattern).sigmoid()
         return Scored(*(part.cpu().numpy() for part in (scores, found.points, found.attention)))
 
-    @torch.inference_mode()
-    def weigh_words(self, texts: Sequence[str]) -> list[list[tuple[str, float]]]:
-        """Each text's words, with the attention that they got.
+    def weigh_words(self, texts: Sequence[str]) -> Iterator[list[tuple[str, float]]]:
+        """Each text's words, with the attention that they got."""
+        for part, tokens in self._batches(texts):
+            for text, weights in zip(part, self._weigh(tokens), strict=True):
+                shares = (weights / weights.sum()).tolist()
+                yield list(zip(self.tokenizer.words(text), shares, strict=True))
 
-        A GRU's state carries its neighbours, so attention often lands beside an insult. The default
-        method adds each word's hostility by itself, and scales by its segment's.
+    @torch.inference_mode()
+    def _weigh(self, tokens: Tokens) -> list[Floats]:
+        """A GRU's state carries its neighbours, so attention often lands beside an insult. The
+        default method adds each word's hostility by itself, and scales by its segment's.
         """
-        tokens = self.tokenizer(texts)
         segments = Segments(tokens.lengths)
         with _exact():
             read = self.network.words(tokens, segments)
@@ -172,8 +203,4 @@ class Model:
             share *= self.network.cues(read.vectors)[:, 0].sigmoid().cpu().numpy()[packing.sequence]
         weights = np.empty_like(share)
         weights[packing.source] = share
-        parts = np.split(weights, offsets(tokens.lengths)[1:])
-        return [
-            list(zip(self.tokenizer.words(text), (part / part.sum()).tolist(), strict=True))
-            for text, part in zip(texts, parts, strict=True)
-        ]
+        return np.split(weights, offsets(tokens.lengths)[1:])

@@ -21,22 +21,30 @@ ADJUSTMENT = 0.4
 
 
 class Comments(NamedTuple):
+    """The word level's output."""
+
     vectors: Tensor  # c [comments, 2 * word_hidden]
     cues: Tensor  # logits [comments, CUES]
 
 
 class Owners(NamedTuple):
+    """Each session's owner in the graph, where the graph has them."""
+
     embeddings: Tensor  # z [sessions, graph]
     present: Flags  # [sessions]
 
 
 class Sessions(NamedTuple):
+    """The session level's output."""
+
     points: Tensor  # ss = [z, v, p], then the head's logit under the default method
     intervals: Tensor  # predicted log1p seconds [comments]
     attention: Tensor  # [comments], adding up to 1 in each session
 
 
 class Network(nn.Module):
+    """Words to comments, then comments, owner and counts to a point for each session."""
+
     def __init__(self, config: Config, words: int) -> None:
         super().__init__()
         self.config = config

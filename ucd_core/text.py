@@ -5,7 +5,7 @@ character n-grams. The vocabulary holds 32-bit fingerprints and no strings.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from zlib import crc32
@@ -56,6 +56,15 @@ def offsets(lengths: Ints) -> Ints:
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """The ranges `start .. start + length`, end to end."""
     return np.repeat(starts - offsets(lengths), lengths) + np.arange(lengths.sum())
+
+
+def runs_within(sizes: Ints, limit: int) -> Iterator[Ints]:
+    """Runs of places whose sizes add up to at most `limit`. A larger item has a run to itself."""
+    ends, start = np.cumsum(sizes), 0
+    while start < len(sizes):
+        end = max(int(ends.searchsorted(ends[start] - sizes[start] + limit, "right")), start + 1)
+        yield np.arange(start, end)
+        start = end
 
 
 class Tokenizer:

@@ -31,6 +31,8 @@ class Thread(NamedTuple):
 
 @dataclass(slots=True)
 class Threads:
+    """Many `Thread`s as arrays, with their comments end to end."""
+
     lengths: Ints  # [sessions], each at least 1
     context: Floats  # [comments, CONTEXT]
     social: Floats  # [sessions, 2], log1p

@@ -20,6 +20,8 @@ Floats = NDArray[np.float32]
 
 @dataclass(slots=True)
 class Nodes:
+    """What the user encoder reads of each user."""
+
     counts: Floats  # [users, 2]: followers, following
     hashes: Ints  # [users]
 
@@ -45,6 +47,8 @@ class Neighbourhoods:
 
 @dataclass(slots=True)
 class WholeGraph:
+    """A graph that is small enough to train on at once."""
+
     nodes: Nodes
     edges: Ints  # [2, edges], each link once in each direction
 

@@ -2,10 +2,22 @@ groups:
   - name: ucd
     rules:
       - alert: UcdNoWorker
-        expr: absent(up{job="ucd"} == 1)
+        expr: absent(ucd_ready)
         for: 2m
         labels: { severity: page }
         annotations: { summary: "No ucd worker is up. Comments wait in Kafka, unread." }
+      - alert: UcdWorkerNotReady
+        expr: max_over_time(ucd_ready[5m]) == 0 # the range bridges a worker's restarts
+        for: 10m
+        labels: { severity: page }
+        annotations: { summary: "A worker is up, but is not reading. Its log says why." }
+      - alert: UcdRecordsLost
+        # A loss that is found at the start is there before the first scrape, and is no increase.
+        expr: >
+          increase(ucd_lost_records_total[6h]) > 0
+          or (ucd_lost_records_total > 0 unless ucd_lost_records_total offset 6h)
+        labels: { severity: page }
+        annotations: { summary: "Kafka deleted records before they were read. See `ucd status`." }
       - alert: UcdFallingBehind
         expr: sum(ucd_lag_records) > 100000 and sum(deriv(ucd_lag_records[10m])) >= 0
         for: 10m

@@ -13,6 +13,8 @@ ALERTS = Counter("ucd_alerts", "Alerts sent", ["status"])
 DEAD_LETTERS = Counter("ucd_dead_letters", "Records that were not events")
 REROUTED = Counter("ucd_rerouted", "Records that arrived on the wrong partition")
 REFITS = Counter("ucd_refits", "Refits that this worker led", ["state"])
+LOST = Counter("ucd_lost_records", "Records that Kafka deleted before they were read")
+READY = Gauge("ucd_ready", "1 while the worker has its tables and is reading, and otherwise 0")
 LAG = Gauge("ucd_lag_records", "Records waiting on this worker's partitions")
 OPEN_SESSIONS = Gauge("ucd_open_sessions", "Sessions in this worker's table")
 DRIFT = Gauge("ucd_drift_shift", "Recent shift in standard deviations, on the leader", ["signal"])
@@ -33,6 +35,8 @@ def serve(host: str, port: int, checks: dict[str, Callable[[], bool]]) -> None:
     """Answer `/metrics`, and each path in `checks` with 200 or 503."""
 
     class Handler(BaseHTTPRequestHandler):
+        """Answers one request."""
+
         timeout = 10
 
         def do_GET(self) -> None:

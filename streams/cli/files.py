@@ -20,6 +20,7 @@ from streams.cli.options import (
     settings_of,
 )
 from streams.cli.outputs import replacing, write_scores
+from streams.runtime import share_the_cores
 
 SAMPLE = Path(__file__).parents[1] / "sample.jsonl"
 
@@ -115,6 +116,8 @@ def fit(
     Example:
       ucd fit events.jsonl --out model && ucd scan events.jsonl --model model
     """
+    share_the_cores()
+
     from streams.cli.reading import events_of
     from streams.cli.terminal import progress_bar, warn
     from streams.detect.alerting.policy import Policy

@@ -34,9 +34,33 @@ def worker(broker: Broker = None, threshold: Threshold = None, device: Device = 
 
     from streams.bus.worker.logs import log_as_json
     from streams.bus.worker.supervisor import Supervisor
+    from streams.clock import SYSTEM
 
     log_as_json(settings.log_level)
-    Supervisor(settings).run()
+    Supervisor(settings, SYSTEM).run()
+
+
+def topics(broker: Broker = None, as_json: AsJson = False) -> None:
+    """Print the topics that workers need, for a cluster where they may not create them.
+
+    \b
+    Examples:
+      ucd topics
+      ucd topics --json
+    """
+    from streams.bus.kafka import clients, provision
+    from streams.bus.kafka.topics import plan_topics
+    from streams.cli import views
+    from streams.cli.terminal import warn
+    from ucd_core.errors import UcdError
+
+    settings, existing = settings_of(broker=broker), {}
+    try:
+        with clients.admin(settings) as admin:
+            existing = provision.describe(admin, settings)
+    except UcdError as error:
+        warn(f"assuming that the inputs have {settings.partitions} partitions, as {error}")
+    views.show(plan_topics(settings, existing), views.topics, as_json)
 
 
 def publish(
@@ -109,4 +133,4 @@ def dead_letters(broker: Broker = None, as_json: AsJson = False) -> None:
         warn("no dead letters")
 
 
-COMMANDS = worker, publish, alerts, dead_letters
+COMMANDS = worker, topics, publish, alerts, dead_letters

@@ -27,31 +27,32 @@ REFIT_EXIT = {"promoted": 0, "rejected": 3, "failed": 4}
 
 @contextmanager
 def _control(broker: str | None, note_absence: bool = False) -> Iterator["ControlLog"]:
-    from streams.bus.admin import operate
+    from streams.bus.admin import workers
     from streams.bus.control.log import open_control
     from streams.cli.terminal import warn
 
     with open_control(settings_of(broker=broker)) as control:
         yield control
-        if note_absence and not operate.pulses(control):
-            warn(operate.NoWorker(", which will use the active model"))
+        if note_absence and not workers.heartbeats(control):
+            warn(workers.NoWorker(", which will use the active model"))
 
 
 def status(broker: Broker = None, as_json: AsJson = False) -> None:
-    """Show the workers, lag, active model, drift, last refit and alert rate.
+    """Show the workers, lag, lost records, active model, drift, last refit and alert rate.
 
     \b
     Example:
       ucd status --json
     """
-    from streams.bus.admin import operate
+    from streams.bus.admin.status import status as status_of
+    from streams.bus.admin.workers import NoWorker
     from streams.cli import views
 
     with _control(broker) as control:
-        found = operate.status(control)
+        found = status_of(control)
     views.show(found, views.status, as_json)
     if not found.workers:
-        raise operate.NoWorker
+        raise NoWorker
 
 
 def refit(
@@ -67,31 +68,31 @@ def refit(
     Example:
       ucd refit --wait
     """
-    from streams.bus.admin import operate
+    from streams.bus.admin import models as admin
     from streams.cli import views
     from streams.cli.terminal import progress_bar
 
     with _control(broker) as control:
-        asked = operate.refit(control)
+        asked = admin.refit(control)
         if wait:
             with progress_bar() as progress:
-                asked = operate.await_outcome(control, asked, lambda stage: progress(stage, 0, 0))
+                asked = admin.await_outcome(control, asked, lambda stage: progress(stage, 0, 0))
     views.show(asked, views.refit, as_json)
     raise Exit(REFIT_EXIT.get(asked.state, 0))
 
 
 def models(broker: Broker = None, as_json: AsJson = False) -> None:
-    """List the stored models, and the gate's recent verdicts.
+    """List the stored models, and the gate's recent outcomes.
 
     \b
     Example:
       ucd models
     """
-    from streams.bus.admin import operate
+    from streams.bus.admin import models as admin
     from streams.cli import views
 
     with _control(broker, note_absence=True) as control:
-        views.show(operate.catalogue(control), views.catalogue, as_json)
+        views.show(admin.catalogue(control), views.catalogue, as_json)
 
 
 def promote(
@@ -137,27 +138,27 @@ def rollback(
       ucd rollback
       ucd rollback starter
     """
-    from streams.bus.admin import operate
+    from streams.bus.admin import models as admin
     from streams.cli.terminal import say
 
     with _control(broker, note_absence=True) as control:
         say(
-            f"{operate.rollback(control, version)} is active; "
+            f"{admin.rollback(control, version)} is active; "
             "automatic refits wait for `ucd unfreeze`"
         )
 
 
 def _freeze(broker: str | None, frozen: bool) -> None:
-    from streams.bus.admin import operate
+    from streams.bus.admin import models as admin
     from streams.cli.terminal import say
 
     with _control(broker, note_absence=True) as control:
-        operate.freeze(control, frozen)
+        (admin.freeze if frozen else admin.unfreeze)(control)
         say(f"{control.active.version} is {'frozen' if frozen else 'open to refits'}")
 
 
 def freeze(broker: Broker = None) -> None:
-    """Keep the active model: no refit runs until `ucd unfreeze`."""
+    """Keep the active model: end any refit, and run none until `ucd unfreeze`."""
     _freeze(broker, True)
 
 
@@ -197,10 +198,7 @@ def explain(
             model_of(settings, model), Policy.of(settings), batches, session
         )
     else:
-        from streams.bus.admin.operate import require_worker
-
         with _control(broker) as control:
-            require_worker(control)
             from streams.bus.admin.explain import explain_live
 
             account = explain_live(
@@ -220,14 +218,14 @@ def erase(
     Example:
       ucd erase user-1234
     """
-    from streams.bus.admin import operate
+    from streams.bus.admin.erase import erase as erase_user
     from streams.cli.terminal import progress_bar, say
 
     with _control(broker) as control, progress_bar() as progress:
         progress("waiting for the workers", 0, 0)
-        operate.erase(control, user, wait)
+        erase_user(control, user, wait)
     say(
-        "erased on every worker; Kafka compacts the changelogs within a day"
+        "erased on every worker; Kafka compacts the changelogs within 8 hours"
         if wait
         else "erasure recorded"
     )

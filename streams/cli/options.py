@@ -1,7 +1,7 @@
 """Arguments and flags that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -49,7 +49,7 @@ class Chosen:
     config: Path | None = None
 
 
-def settings_of(**flags: Any) -> "Settings":
+def settings_of(**flags: object) -> "Settings":
     from streams.settings import load_settings
 
     return load_settings(Chosen.config, **flags)

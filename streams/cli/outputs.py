@@ -1,6 +1,8 @@
 """Files that a command writes."""
 
 import csv
+import os
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,12 +14,19 @@ from ucd_core.errors import UcdError
 
 @contextmanager
 def replacing(path: Path, inputs: list[str]) -> Iterator[TextIO]:
-    """Opened at once, so a bad path fails early; put in place only if the command succeeds."""
+    """Opened at once, so a bad path fails early; put in place only if the command succeeds.
+
+    Only its owner can read the file, as it holds users' text or ids.
+    """
     if path.resolve() in [Path(name).resolve() for name in inputs]:
         raise UcdError(f"{path} is also an input: choose another name for the output")
     special = path.exists() and not path.is_file()
-    draft = path if special else path.with_name(f".{path.name}.part")
+    draft = path
     try:
+        if not special:
+            descriptor, name = tempfile.mkstemp(".part", f".{path.name}.", path.parent)
+            os.close(descriptor)
+            draft = Path(name)
         file = draft.open("w", encoding="utf-8", newline="")
     except OSError as error:
         raise UcdError(f"cannot write {path}: {error.strerror}") from None

@@ -7,8 +7,10 @@ from streams.cli.terminal import quoted, say, say_json, when
 from streams.cli.text import escape_controls
 
 if TYPE_CHECKING:
-    from streams.bus.admin.operate import Catalogue, Status
+    from streams.bus.admin.models import Catalogue
+    from streams.bus.admin.status import Status
     from streams.bus.kafka.records import Refit
+    from streams.bus.kafka.topics import Plan
     from streams.detect.explanation import Explanation
 
 Data = TypeVar("Data")
@@ -34,8 +36,14 @@ def status(found: "Status") -> Iterator[str]:
     )
     shifts = ", ".join(f"{signal} {shift:+.2f}" for signal, shift in found.drift.items())
     alarm = f"; last alarm {when(found.last_drift)}" if found.last_drift else ""
+    alarm += ", with no new model since" * found.drift_unanswered
     yield f"model       {found.model}{hold}"
     yield f"lag         {found.lag} records"
+    if found.last_loss:
+        yield (
+            f"lost        {found.lost_records} records, which Kafka deleted before they were read; "
+            f"last noticed {when(found.last_loss)}"
+        )
     raised, events = found.alerts_last_hour, found.comments_last_hour
     yield f"alerts      {raised} raised in the last hour, from {events} events"
     yield f"drift       {shifts or 'nothing observed yet'}{alarm}"
@@ -54,6 +62,20 @@ def catalogue(found: "Catalogue") -> Iterator[str]:
         yield f"{'*' if each.active else ' '} {each.version:22}{made}{each.source}"
     for outcome in found.refits:
         yield from refit(outcome)
+
+
+def topics(plans: list["Plan"]) -> Iterator[str]:
+    yield "# Leave out any setting on a command's second line that your service refuses."
+    for plan in plans:
+        needed, optional = (
+            " ".join(f"--config {name}={value}" for name, value in config.items())
+            for config in (plan.config, plan.optional)
+        )
+        yield (
+            'kafka-topics.sh --bootstrap-server "$UCD_BROKER" --create --if-not-exists '
+            f"--topic {plan.name} --partitions {plan.partitions} {needed} \\"
+        )
+        yield f"  {optional}"
 
 
 def account(found: "Explanation") -> Iterator[str]:

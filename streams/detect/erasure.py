@@ -1,6 +1,7 @@
 """Erased users: known only by a keyed hash of their id, and the time of the erasure."""
 
 import math
+from collections.abc import Iterable
 
 import msgspec
 
@@ -10,57 +11,78 @@ from streams.events import Comment, Event, Follow, GraphEvent, Unfollow
 from streams.stored import digest
 
 
+def _dated(ts: float, now: float) -> float:
+    """A stored time in the future is a wild one, and does not save anything from erasure."""
+    return ts if ts <= now else -math.inf
+
+
 class Erasures:
-    """Covers what a user did up to their erasure. What they do afterwards is new data."""
+    """Covers what a user did up to their erasure. What they do afterwards is new data.
 
-    def __init__(self, key: bytes = b"", times: dict[str, float] | None = None) -> None:
-        self._key, self.times = key, times or {}
-        self.latest = max(self.times.values(), default=-math.inf)
+    `serial` grows with each erasure, and `stamp` tells one set of erasures from another.
+    """
 
-    def until(self, user: str | None) -> float:
-        return self.times.get(digest(self._key, user), -math.inf) if user else -math.inf
+    def __init__(
+        self, key: bytes = b"", times: dict[str, float] | None = None, serial: int = -1
+    ) -> None:
+        self._key, self._times, self.serial = key, times or {}, serial
+        self._latest = max(self._times.values(), default=-math.inf)
+        self.stamp = bytes.fromhex(digest(key, f"{serial} {self._latest}"))[:8] if times else b""
+
+    def __bool__(self) -> bool:
+        return bool(self._times)
+
+    def until(self, user: str | None) -> float | None:
+        """When the user was erased, if they were."""
+        return self._times.get(digest(self._key, user)) if user else None
+
+    def covers(self, user: str | None, ts: float) -> bool:
+        """Whether what the user did at `ts` is erased."""
+        return ts <= self._latest and (until := self.until(user)) is not None and ts <= until
 
     def screen(self, event: Event, received: float) -> Event | None:
         """The event without its erased users, or None if it is theirs."""
         ts = min(event.ts, received)
-        if ts > self.latest:
+        if ts > self._latest:
             return event
-        if ts <= self.until(getattr(event, "user_id", None)):
+        if self.covers(getattr(event, "user_id", None), ts):
             return None
-        if isinstance(event, Follow | Unfollow) and ts <= self.until(event.target_id):
+        if isinstance(event, Follow | Unfollow) and self.covers(event.target_id, ts):
             return None
         if isinstance(event, Comment) and event.mentions:
-            kept = [user for user in event.mentions if ts > self.until(user)]
+            kept = [user for user in event.mentions if not self.covers(user, ts)]
             return msgspec.structs.replace(event, mentions=kept)
         return event
 
-    def _covers(self, user: str | None, ts: float, now: float) -> bool:
-        """A time in the future is a wild one, and does not save anything from erasure."""
-        return (-math.inf if ts > now else ts) <= self.until(user) > -math.inf
+    def covers_edge(self, stored: GraphEvent, now: float) -> bool:
+        return self.screen(stored, _dated(stored.ts, now)) is None
 
-    def covers_edge(self, event: GraphEvent, now: float) -> bool:
-        users = event.user_id, getattr(event, "target_id", None)
-        return any(self._covers(user, event.ts, now) for user in users)
+    def rebuild(self, graph: Graph, stored: Iterable[GraphEvent], now: float) -> None:
+        """Apply stored edges to a graph, less the erased ones that compaction has yet to drop."""
+        for event in stored:
+            if not (self._times and self.covers_edge(event, now)):
+                graph.apply(event)
 
     def scrub(self, session: Session, now: float) -> bool:
         """Remove erased users from a session. True if there were any."""
         changed = False
         for entry in list(session.window):
-            kept = tuple(user for user in entry.mentions if not self._covers(user, entry.ts, now))
-            if self._covers(entry.user_id, entry.ts, now):
+            ts = _dated(entry.ts, now)
+            kept = tuple(user for user in entry.mentions if not self.covers(user, ts))
+            if self.covers(entry.user_id, ts):
                 session.window.remove(entry)
                 session.remember(entry.id_hash, DELETED)
                 session.count = max(session.count - 1, 0)
             elif kept == entry.mentions:
                 continue
             entry.mentions, changed = kept, True
-        if self._covers(session.poster, session.posted_at or 0, now):
+        if self.covers(session.poster, _dated(session.posted_at or 0, now)):
             session.poster, changed = None, True
-        if self._covers(session.opener, session.opened_at, now):
+        if self.covers(session.opener, _dated(session.opened_at, now)):
             session.opener, changed = None, True
         return changed
 
     def scrub_graph(self, graph: Graph, now: float) -> None:
         for user in list(graph.users()):
-            if (until := self.until(user)) > -math.inf:
+            if (until := self.until(user)) is not None:
                 graph.erase(user, until, now)

@@ -4,13 +4,16 @@ from copy import copy
 
 import msgspec
 
-from streams.detect import scoring
-from streams.detect.alerting.policy import roles_of, weightiest
+from streams.detect.alerting.evidence import roles_of
 from streams.detect.pipeline import Pipeline
+from streams.detect.scoring import batches
+from streams.detect.sessions.snapshot import pooled_of
 from streams.detect.sessions.window import Session
 
 
 class Step(msgspec.Struct):
+    """One comment, and where it left the session."""
+
     comment_id: str
     user_id: str
     ts: float
@@ -21,6 +24,8 @@ class Step(msgspec.Struct):
 
 
 class Explanation(msgspec.Struct):
+    """What `ucd explain` prints."""
+
     session_id: str
     model: str
     score: float
@@ -39,9 +44,9 @@ def explanation_of(pipeline: Pipeline, session: Session) -> Explanation:
     so_far = [copy(whole) for _ in whole.window]
     for length, snapshot in enumerate(so_far, 1):
         snapshot.window = whole.window[:length]
-        snapshot.pooled = scoring.pooled_of(snapshot.window)
-    scoring.score(model, pipeline.graph, so_far)
-    words = model.weigh_words([entry.text for entry in whole.window]) if whole.window else []
+        snapshot.pooled = pooled_of(snapshot.window)
+    pipeline.scorer.run(batches.score(so_far))
+    words = pipeline.scorer.run(batches.weightiest_words([entry.text for entry in whole.window]))
     steps = [
         Step(
             e.comment_id,
@@ -49,10 +54,10 @@ def explanation_of(pipeline: Pipeline, session: Session) -> Explanation:
             e.ts,
             e.text,
             round(weight, 3),
-            weightiest(weighed),
+            words[e.text],
             round(s.score, 4),
         )
-        for e, weight, weighed, s in zip(whole.window, whole.weights, words, so_far, strict=True)
+        for e, weight, s in zip(whole.window, whole.weights, so_far, strict=True)
     ]
     attacks = sum(weight >= 0.5 for weight in whole.weights)
     tally = f"{attacks} of the {len(steps)} comments in its window are hostile"

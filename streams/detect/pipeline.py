@@ -8,15 +8,18 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 
 from streams.alerts import Alert, Status
-from streams.detect import scoring
-from streams.detect.alerting.policy import Policy, explain
+from streams.detect.alerting.evidence import explain
+from streams.detect.alerting.policy import Policy
 from streams.detect.graph.follows import Graph
-from streams.detect.scoring import Snapshot
+from streams.detect.scoring import batches
+from streams.detect.scoring.batches import Steps
+from streams.detect.scoring.scorer import Scorer
 from streams.detect.sessions import updates
+from streams.detect.sessions.snapshot import Snapshot, pooled_of
 from streams.detect.sessions.updates import Change
 from streams.detect.sessions.window import FORMAT, Entry, Session
 from streams.events import Event, GraphEvent, SessionEvent
-from ucd_core.model import REACH, Model
+from ucd_core.model import MOST_LOGIT_SHIFT, Model
 
 NOTABLE = 0.1
 """A new comment below this hostility cannot be what tips a session over, and is not scored."""
@@ -36,12 +39,28 @@ class Pipeline:
     def __init__(
         self, model: Model, policy: Policy | None = None, on_scored: Listener | None = None
     ) -> None:
-        self.model, self.policy, self.on_scored = model, policy or Policy(), on_scored
+        self.policy, self.on_scored = policy or Policy(), on_scored
+        self.scorer = Scorer(model, Graph())
         self.sessions: dict[str, Session] = {}
-        self.graph = Graph()
-        self._needed = [self.policy.next_logit(band) - REACH for band in range(3)]
+        self._needed = [self.policy.next_logit(band) - MOST_LOGIT_SHIFT for band in range(3)]
+
+    @property
+    def model(self) -> Model:
+        return self.scorer.model
+
+    @model.setter
+    def model(self, model: Model) -> None:
+        self.scorer.model = model
+
+    @property
+    def graph(self) -> Graph:
+        return self.scorer.graph
 
     def process(self, events: Iterable[Event]) -> list[Alert]:
+        """`apply`, with the network run in this thread."""
+        return self.scorer.run(self.apply(events))
+
+    def apply(self, events: Iterable[Event]) -> Steps[list[Alert]]:
         """Follows apply at once, ahead of the comments in the same batch."""
         said: list[SessionEvent] = []
         for event in events:
@@ -51,7 +70,7 @@ class Pipeline:
                 said.append(event)
         entries = list(map(updates.entry_of, said))
         sessions = [self.sessions.get(event.session_id) or self._open(event) for event in said]
-        scoring.encode(self.model, [*filter(None, entries), *self._outdated(sessions)])
+        yield from batches.encode([*filter(None, entries), *self._outdated(sessions)])
 
         gap = self.policy.gap
         snapshots: list[Snapshot] = []
@@ -68,20 +87,21 @@ class Pipeline:
                 snapshots.append(Snapshot.of(session, event.ts, revised=True))
             elif change and entry and self._due(session, entry):
                 needed = self._needed[0 if session.session_id in unsettled else session.band]
-                if thorough or scoring.pooled_of(session.window) >= needed:
+                if thorough or pooled_of(session.window) >= needed:
                     snapshots.append(Snapshot.of(session, event.ts))
-        return self._decide(snapshots)
+        return (yield from self._decide(snapshots))
 
-    def review(self, sessions: Sequence[Session]) -> list[Alert]:
+    def review(self, sessions: Sequence[Session]) -> Steps[list[Alert]]:
         """Score sessions that lost comments outside the flow of events, and clear their alerts."""
-        scoring.encode(self.model, self._outdated(sessions))
-        return self._decide([Snapshot.of(each, each.last_ts, revised=True) for each in sessions])
+        yield from batches.encode(self._outdated(sessions))
+        revised = [Snapshot.of(each, each.last_ts, revised=True) for each in sessions]
+        return (yield from self._decide(revised))
 
     def inspect(self, sessions: Sequence[Session]) -> list[Snapshot]:
         """Each session's score as it stands. Raises no alert."""
-        scoring.encode(self.model, self._outdated(sessions))
+        self.scorer.run(batches.encode(self._outdated(sessions)))
         snapshots = [Snapshot.of(each, each.last_ts, final=True) for each in sessions]
-        scoring.score(self.model, self.graph, snapshots)
+        self.scorer.run(batches.score(snapshots))
         return snapshots
 
     def _open(self, event: SessionEvent) -> Session:
@@ -114,12 +134,12 @@ class Pipeline:
         session.start_episode(ts)
         session.last_ts = ts
 
-    def _decide(self, snapshots: list[Snapshot]) -> list[Alert]:
-        scoring.score(self.model, self.graph, snapshots)
+    def _decide(self, snapshots: list[Snapshot]) -> Steps[list[Alert]]:
+        yield from batches.score(snapshots)
         decided: list[tuple[Snapshot, Status, int]] = []
         for snapshot in snapshots:
             if not snapshot.final and (status := self.policy.advance(snapshot.session, snapshot)):
                 decided.append((snapshot, status, snapshot.session.level))
         if self.on_scored:
             self.on_scored(snapshots)
-        return explain(self.model, decided)
+        return (yield from explain(self.model.version, decided))

@@ -4,7 +4,6 @@ import html
 import re
 from collections.abc import Iterator
 from pathlib import PurePath
-from typing import Any
 
 from streams.events import BadEvent, from_fields
 from streams.formats.rows import read_rows
@@ -51,7 +50,7 @@ def _count(cell: str | None) -> int | None:
     return int(digits[0]) if digits else None
 
 
-def _comment(cell: str) -> dict[str, Any] | None:
+def _comment(cell: str) -> dict[str, object] | None:
     author, created = _AUTHOR.match(cell), _CREATED.search(cell)
     if not author or not created:
         return None
@@ -64,7 +63,7 @@ def _comment(cell: str) -> dict[str, Any] | None:
     }
 
 
-def _session(name: str, cells: dict[str, str]) -> Iterator[tuple[str, dict[str, Any] | None]]:
+def _session(name: str, cells: dict[str, str]) -> Iterator[tuple[str, dict[str, object] | None]]:
     columns = (f"clmn{number}" for number in range(1, COMMENT_COLUMNS + 1))
     comments = {c: _comment(cells[c]) for c in columns if cells.get(c, "").strip() not in UNUSED}
     posted = _POSTED.search(cells.get("cptn_time", ""))

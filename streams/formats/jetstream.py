@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Iterator
-from typing import Any
+from typing import TypedDict
 
 import msgspec
 
@@ -15,7 +15,38 @@ REMEMBERED = 500_000
 """A delete carries only a record's key, so this many replies and follows are kept in mind."""
 
 
+class _Link(TypedDict):
+    """Points to a post."""
+
+    uri: str
+
+
+class _Record(TypedDict, total=False):
+    """A post or a follow."""
+
+    text: str
+    reply: dict[str, _Link]
+    facets: list[dict[str, list[dict[str, str]]]]
+    subject: str
+
+
+class _Message(TypedDict, total=False):
+    """The fields that are read, in either version. Nothing has checked their types."""
+
+    payload: "_Message"
+    commit: "_Message"
+    did: str
+    time: str
+    time_us: int
+    collection: str
+    rkey: str
+    operation: str
+    record: _Record
+
+
 class Reader:
+    """Reads any number of files in turn, and remembers across them what a delete refers to."""
+
     def __init__(self) -> None:
         self._belongs_to: OrderedDict[str, str] = OrderedDict()  # a reply's root, a follow's target
 
@@ -38,7 +69,7 @@ class Reader:
         if len(self._belongs_to) > REMEMBERED:
             self._belongs_to.popitem(last=False)
 
-    def _fields(self, message: dict[str, Any]) -> dict[str, Any] | None:
+    def _fields(self, message: _Message) -> dict[str, object] | None:
         message = message.get("payload", message)
         commit = message.get("commit", message)  # version 2 has the commit's fields at the top
         if "collection" not in commit and ("kind" in message or "$type" in message):
@@ -47,7 +78,7 @@ class Reader:
             return None
         user = message["did"]
         uri = f"at://{user}/{commit['collection']}/{commit['rkey']}"
-        common = {
+        common: dict[str, object] = {
             "user_id": user,
             "ts": message["time_us"] / 1e6 if "time_us" in message else message["time"],
         }

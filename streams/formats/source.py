@@ -20,6 +20,8 @@ BLOCK = 1 << 20
 
 @dataclass(frozen=True)
 class Options:
+    """How to read files: the flags `--format`, `--encoding` and `--map`."""
+
     format: str | None = None  # by default, from the file's name
     encoding: str | None = None
     columns: dict[str, str] = field(default_factory=dict)  # a field's name in a table's header
@@ -41,6 +43,8 @@ Item = Event | Problem | None
 
 
 class Source:
+    """One open input, which knows its name and how far it has been read."""
+
     def __init__(
         self, name: str, raw: io.BufferedReader, stream: io.BufferedIOBase, encoding: str | None
     ) -> None:

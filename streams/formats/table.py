@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from streams.events import COUNT_FIELDS, ID_FIELDS, BadEvent, Event, from_fields
 from streams.formats.rows import read_rows
@@ -37,9 +36,7 @@ def read(source: Source, options: Options) -> Iterator[Item]:
 
 
 def _event(cells: dict[str, str]) -> Event:
-    fields: dict[str, Any] = {
-        name: value for name in FIELDS if (value := cells.get(name, "").strip())
-    }
+    fields = {name: value for name in FIELDS if (value := cells.get(name, "").strip())}
     fields["type"] = fields.get("type", "comment").lower()
     if "text" in cells:
         fields["text"] = cells["text"].replace("\r\n", "\n")
@@ -52,11 +49,12 @@ def _event(cells: dict[str, str]) -> Event:
         fields["ts"] = ts.replace(",", ".")
     elif _SERIAL_DATE.fullmatch(ts):
         raise BadEvent(f"`ts` {ts} looks like a spreadsheet's day number: export it as ISO 8601")
+    parsed: dict[str, object] = {}
     if "mentions" in fields:
-        fields["mentions"] = _MENTION.findall(fields["mentions"])
+        parsed["mentions"] = _MENTION.findall(fields["mentions"])
     for name in COUNT_FIELDS:
         if name in fields:
             if not (count := _COUNT.fullmatch(fields[name])):
                 raise BadEvent(f"`{name}` must be a whole number with no separators")
-            fields[name] = int(count[1])
-    return from_fields(fields)
+            parsed[name] = int(count[1])
+    return from_fields(fields | parsed)

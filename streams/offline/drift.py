@@ -1,29 +1,42 @@
 """The drift monitor, run beside a scan."""
 
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 
 from streams.detect.drift.monitor import Drift, Monitor
-from streams.detect.drift.observer import Observer
-from streams.events import Event
+from streams.detect.drift.observer import LOOK_BACK, SAMPLE, Observer
+from streams.events import Event, key_of
 from streams.offline.scan import Scan
 
 STEP = 512
 """Events between looks at the clock, so that sessions are observed in about their true order."""
 
 
+def _steps(events: Sequence[Event]) -> Iterator[Sequence[Event]]:
+    """A step ends early if a busy chat's comments would otherwise pass unobserved."""
+    start, counts = 0, Counter[str]()
+    for end, event in enumerate(events, 1):
+        counts[key := key_of(event)] += 1
+        if end - start == STEP or counts[key] == LOOK_BACK - SAMPLE or end == len(events):
+            yield events[start:end]
+            start, counts = end, Counter()
+
+
 class DriftScan:
+    """Feeds the monitor from a scan, by the stream's own time."""
+
     def __init__(self, scan: Scan, cool_down: float) -> None:
-        self._scan, self._watch, self.monitor = scan, Observer(), Monitor(cool_down)
+        self._scan, self._observer, self.monitor = scan, Observer(), Monitor(cool_down)
         self.observed: deque[list[float]] = deque(maxlen=200_000)
 
     def after_batch(self, last: bool = False) -> list[Drift]:
         """The refits asked for since the previous batch. At the end every session is quiet."""
-        scan, now = self._scan, self._scan.idle_tracker.clock.time
-        self._watch.note(scan.touched)
-        due = self._watch.take(scan.pipeline.model, math.inf if last else now)
-        self._watch.forget(scan.evicted)
+        scan, now = self._scan, self._scan.idle_tracker.stream_time.now
+        self._observer.note(scan.touched)
+        version = scan.pipeline.model.version
+        due = scan.pipeline.scorer.run(self._observer.take(version, math.inf if last else now))
+        self._observer.forget(scan.evicted)
         self.observed.extend(values for _, values in due)
         drifts = []
         for ts, values in due:
@@ -33,7 +46,6 @@ class DriftScan:
         return drifts
 
     def run(self, batches: Iterable[Sequence[Event]]) -> Iterator[Drift]:
-        steps = (batch[at : at + STEP] for batch in batches for at in range(0, len(batch), STEP))
-        for _ in self._scan.run(steps):
+        for _ in self._scan.run(step for batch in batches for step in _steps(batch)):
             yield from self.after_batch()
         yield from self.after_batch(last=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import median
 
 import msgspec
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support, roc_auc_score
 
 from streams.detect.alerting.policy import Policy
 from streams.events import Event
@@ -14,6 +14,8 @@ from ucd_core.model import Model
 
 
 class Metrics(msgspec.Struct):
+    """What `ucd evaluate` prints. A rate with nothing to divide by is 0."""
+
     sessions: int
     positive: int
     auroc: float | None
@@ -27,21 +29,20 @@ class Metrics(msgspec.Struct):
 
 
 def measure(labels: Sequence[bool], scores: Sequence[float], flagged: Sequence[bool]) -> Metrics:
-    positive, alerts = sum(labels), sum(flagged)
-    found = sum(label and flag for label, flag in zip(labels, flagged, strict=True))
-    recall, false_alarms = (
-        found / max(positive, 1),
-        (alerts - found) / max(len(labels) - positive, 1),
+    precision, recall, f1, _ = precision_recall_fscore_support(
+        labels, flagged, average="binary", zero_division=0
     )
+    false_alarms = confusion_matrix(labels, flagged, labels=[False, True], normalize="true")[0, 1]
+    positive = int(sum(labels))
     return Metrics(
-        len(labels),
-        int(positive),
-        float(roc_auc_score(labels, scores)) if 0 < positive < len(labels) else None,
-        float(found / max(alerts, 1)),
-        float(recall),
-        float(2 * found / max(positive + alerts, 1)),
-        float(false_alarms),
-        float(recall + 1 - false_alarms) / 2,
+        sessions=len(labels),
+        positive=positive,
+        auroc=float(roc_auc_score(labels, scores)) if 0 < positive < len(labels) else None,
+        precision=float(precision),
+        recall=float(recall),
+        f1=float(f1),
+        false_alarm_rate=float(false_alarms),
+        balanced_accuracy=float(recall + 1 - false_alarms) / 2,
     )
 
 

@@ -1,13 +1,13 @@
 """Run the pipeline over a stream of batches in one process, evicting idle sessions as it goes."""
 
-import time
 from collections.abc import Iterable, Iterator, Sequence
 
 from streams.alerts import Alert
+from streams.clock import SYSTEM, Clock
 from streams.detect.alerting.policy import Policy
 from streams.detect.pipeline import Listener, Pipeline
-from streams.detect.scoring import Snapshot
 from streams.detect.sessions.idle import IdleTracker
+from streams.detect.sessions.snapshot import Snapshot
 from streams.detect.sessions.window import Session
 from streams.events import Event, GraphEvent
 from ucd_core.model import Model
@@ -19,8 +19,10 @@ GRACE_EVENTS = 200_000
 class Scan:
     """`on_scored` hears every score, and each episode's last one marked as `final`."""
 
-    def __init__(self, model: Model, policy: Policy, on_scored: Listener | None = None) -> None:
-        self.pipeline = Pipeline(model, policy, on_scored)
+    def __init__(
+        self, model: Model, policy: Policy, on_scored: Listener | None = None, clock: Clock = SYSTEM
+    ) -> None:
+        self.pipeline, self._clock = Pipeline(model, policy, on_scored), clock
         self.idle_tracker = IdleTracker(policy.gap, GRACE_EVENTS)
         self.touched: list[Session] = []  # by the latest batch
         self.evicted: list[str] = []  # after the latest batch
@@ -31,7 +33,7 @@ class Scan:
         names = dict.fromkeys([e.session_id for e in events if not isinstance(e, GraphEvent)])
         self.touched, self.evicted = [sessions[name] for name in names], []
         self._events += len(events)
-        self.idle_tracker.touch(self.touched, self._events, time.time())
+        self.idle_tracker.touch(self.touched, self._events, self._clock.now())
         if self._events - self._swept >= GRACE_EVENTS // 4:
             self._swept, self.evicted = self._events, self.idle_tracker.evict(self._events)
             self._close([sessions.pop(name) for name in self.evicted])

@@ -1,27 +1,40 @@
 """One refit: fit on most of the sample, and judge the result on the rest."""
 
+from copy import copy
+from typing import Protocol
+
+from streams.detect.erasure import Erasures
 from streams.detect.graph.follows import Graph
-from streams.detect.scoring import Snapshot
+from streams.detect.sessions.snapshot import Snapshot
 from streams.detect.sessions.window import Session
 from streams.refit.fitting import fit_model, teacher_of
 from streams.refit.gate import judge
 from streams.refit.outcome import Outcome
-from streams.refit.sample import choose
+from streams.refit.sample import choose, corpus_of
 from streams.settings import Settings
-from ucd_core.bundle import Bundle
+from ucd_core.bundle import Bundle, load_model
 from ucd_core.config import Config
 from ucd_core.errors import UcdError
 from ucd_core.model import Model
 from ucd_core.progress import Progress
+from ucd_core.training.vocabulary import keep_common_words
 
 HELD_OUT_EVERY = 6
 LEAST_SESSIONS = 6
 
 
+class Traffic(Protocol):
+    """What a refit learns from. `erasures` may grow while it runs."""
+
+    sessions: list[Session]
+    graph: Graph
+    erasures: Erasures
+
+
 def fit_candidate(
-    settings: Settings, serving: Model, sessions: list[Session], graph: Graph, progress: Progress
+    settings: Settings, serving: Model, traffic: Traffic, progress: Progress
 ) -> tuple[Bundle, Outcome]:
-    sample = choose(Snapshot.of(session, session.last_ts) for session in sessions)
+    sample = choose(Snapshot.of(session, session.last_ts) for session in traffic.sessions)
     if len(sample) < LEAST_SESSIONS:
         raise UcdError(
             f"too little traffic: {len(sample)} sessions, and a refit needs {LEAST_SESSIONS}"
@@ -29,7 +42,18 @@ def fit_candidate(
     held_out = sample[::HELD_OUT_EVERY]
     del sample[::HELD_OUT_EVERY]
     teacher = teacher_of(settings, serving.network.device, progress)
-    bundle = Bundle.of(fit_model(sample, graph, Config(), teacher))
+    model = fit_model(sample, traffic.graph, Config(), teacher)
+    if erasures := traffic.erasures:
+        model = _without_their_words(model, sample, erasures)
+    bundle = Bundle.of(model)
     progress("gate", 0, 1)
     candidate = bundle.open(teacher.device)  # as it will serve, at its stored precision
-    return bundle, judge(candidate, serving, held_out, graph, teacher)
+    return bundle, judge(candidate, serving, held_out, traffic.graph, teacher)
+
+
+def _without_their_words(model: Model, sample: list[Snapshot], erasures: Erasures) -> Model:
+    """A word does not stay in the model on the strength of users who were erased meanwhile."""
+    remaining = list(map(copy, sample))
+    for each in remaining:
+        each.window = [e for e in each.window if not erasures.covers(e.user_id, e.ts)]
+    return keep_common_words(model, load_model(), corpus_of(remaining, Graph()))

@@ -3,7 +3,7 @@
 import torch
 
 from streams.detect.graph.follows import Graph
-from streams.detect.scoring import Snapshot
+from streams.detect.sessions.snapshot import Snapshot
 from streams.formats.phrases import read_phrases
 from streams.refit.sample import corpus_of
 from streams.settings import Settings

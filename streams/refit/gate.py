@@ -5,10 +5,11 @@ from copy import copy
 
 import numpy as np
 
-from streams.detect import scoring
 from streams.detect.alerting.policy import Policy
 from streams.detect.graph.follows import Graph
-from streams.detect.scoring import Snapshot
+from streams.detect.scoring import batches
+from streams.detect.scoring.scorer import Scorer
+from streams.detect.sessions.snapshot import Snapshot, pooled_of
 from streams.refit.canaries import check_canaries
 from streams.refit.outcome import Outcome
 from ucd_core.bundle import load_model
@@ -31,10 +32,11 @@ def _rescored(
     for snapshot in copies:
         snapshot.window = list(map(copy, snapshot.window))
     entries = [entry for snapshot in copies for entry in snapshot.window]
-    scoring.encode(model, entries)
+    scorer = Scorer(model, graph)
+    scorer.run(batches.encode(entries))
     for snapshot in copies:
-        snapshot.pooled = scoring.pooled_of(snapshot.window)
-    scoring.score(model, graph, copies)
+        snapshot.pooled = pooled_of(snapshot.window)
+    scorer.run(batches.score(copies))
     return np.array([each.score for each in copies]), np.array([e.hostility for e in entries])
 
 

@@ -6,6 +6,8 @@ import msgspec
 
 
 class Outcome(msgspec.Struct):
+    """Whether a candidate may serve, why, and the gate's figures."""
+
     state: Literal["promoted", "rejected", "failed"]
     detail: str
     figures: dict[str, float] = {}

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from streams.detect.graph.follows import Graph
-from streams.detect.scoring import Snapshot
+from streams.detect.sessions.snapshot import Snapshot
 from streams.detect.sessions.window import id_hash
 from ucd_core.training.corpus import Conversation, Corpus
 
@@ -19,24 +19,6 @@ MOST_EDGES = 200_000
 def drawn(snapshot: Snapshot) -> int:
     """A fixed random order of sessions."""
     return id_hash(f"{snapshot.session.session_id} {snapshot.episode}")
-
-
-class Reservoir:
-    """Keeps a uniform sample of episodes, of bounded size, from a stream of any length."""
-
-    def __init__(self) -> None:
-        self.snapshots: list[Snapshot] = []
-        self._size = 0
-
-    def add(self, snapshots: Iterable[Snapshot]) -> None:
-        for snapshot in snapshots:
-            if snapshot.final and snapshot.window:
-                self.snapshots.append(snapshot)
-                self._size += len(snapshot.window)
-        if self._size > 8 * MOST_COMMENTS:
-            self.snapshots.sort(key=drawn)
-            while self._size > 4 * MOST_COMMENTS:
-                self._size -= len(self.snapshots.pop().window)
 
 
 def choose(snapshots: Iterable[Snapshot]) -> list[Snapshot]:

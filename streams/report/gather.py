@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from streams.alerts import Alert
 from streams.detect.drift.monitor import Drift
-from streams.detect.scoring import Snapshot
+from streams.detect.sessions.snapshot import Snapshot
 from streams.detect.sessions.window import id_hash
 from streams.offline.drift import DriftScan
 from streams.offline.scan import Scan, Scores
@@ -18,6 +18,8 @@ HISTORY = 60
 
 
 class Gatherer:
+    """Listens to a scan, and keeps a bounded part of what it scores."""
+
     def __init__(self, scan: Scan, scores: Scores, cool_down: float) -> None:
         self.pipeline, self.scores = scan.pipeline, scores
         self.pipeline.on_scored = self._on_scored

@@ -5,20 +5,22 @@ import hashlib
 import re
 from collections.abc import Iterator
 from importlib import resources
-from typing import Any
 
 import numpy as np
 from jinja2 import Environment
 from sklearn.manifold import TSNE
 
 from streams.alerts import Alert
-from streams.detect.alerting.policy import roles_of
+from streams.detect.alerting.evidence import roles_of
 from streams.report.gather import THREADS, Gatherer
 from ucd_core.language import SIGNALS
 from ucd_core.model import Model
 
 SHOWN_CHARACTERS = 2000
 THRESHOLDS = [step / 20 for step in range(1, 20)]
+
+Piece = tuple[str, float]
+"""A stretch of a comment, and how strongly it is shaded."""
 
 
 def render(gathered: Gatherer) -> str:
@@ -49,7 +51,7 @@ def render(gathered: Gatherer) -> str:
     )
 
 
-def _session(gathered: Gatherer, name: str, in_full: bool) -> dict[str, Any]:
+def _session(gathered: Gatherer, name: str, in_full: bool) -> dict[str, object]:
     alerts: list[Alert] = gathered.alerts[name]
     last = next(alert for alert in reversed(alerts) if alert.status != "cleared")
     snapshot = gathered.worst.get(name) if in_full else None
@@ -73,41 +75,40 @@ def _session(gathered: Gatherer, name: str, in_full: bool) -> dict[str, Any]:
         "whole": bool(snapshot),
         "history": gathered.history[name],
         "comments": [
-            [user, round(weight, 2), shaded.get(text) or _cut([[text, 0]])]
+            [user, round(weight, 2), shaded.get(text) or _cut([(text, 0)])]
             for user, text, weight in rows
         ],
     }
 
 
-def _shaded(model: Model, rows: list[tuple[str, str, float]]) -> dict[str, list[list[Any]]]:
+def _shaded(model: Model, rows: list[tuple[str, str, float]]) -> dict[str, list[Piece]]:
     texts = [text for _, text, weight in rows if weight >= 0.1]
-    weighed = model.weigh_words(texts) if texts else []
     return {
         text: _cut(list(_pieces(model, text, words)))
-        for text, words in zip(texts, weighed, strict=True)
+        for text, words in zip(texts, model.weigh_words(texts), strict=True)
     }
 
 
-def _pieces(model: Model, text: str, words: list[tuple[str, float]]) -> Iterator[list[Any]]:
+def _pieces(model: Model, text: str, words: list[tuple[str, float]]) -> Iterator[Piece]:
     """The text as written, split at spaces, with the weight of the words that each piece holds."""
     top, weights = max(weight for _, weight in words), dict(sorted(words, key=lambda pair: pair[1]))
     for piece in re.findall(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+\s*|\s+", text):
-        yield [
+        yield (
             piece,
             round(max(weights.get(word, 0) for word in model.tokenizer.words(piece)) / top, 2),
-        ]
+        )
 
 
-def _cut(pieces: list[list[Any]]) -> list[list[Any]]:
+def _cut(pieces: list[Piece]) -> list[Piece]:
     """Of a long comment, the stretch that holds its weightiest word."""
     if sum(len(piece) for piece, _ in pieces) <= SHOWN_CHARACTERS:
         return pieces
     start = max(max(range(len(pieces)), key=lambda at: pieces[at][1]) - 150, 0)
-    kept = [[piece[:SHOWN_CHARACTERS], weight] for piece, weight in pieces[start : start + 300]]
-    return [*([["… ", 0]] if start else []), *kept, [" …", 0]]
+    kept = [(piece[:SHOWN_CHARACTERS], weight) for piece, weight in pieces[start : start + 300]]
+    return [*([("… ", 0)] if start else []), *kept, (" …", 0)]
 
 
-def _map(gathered: Gatherer) -> list[list[Any]]:
+def _map(gathered: Gatherer) -> list[tuple[str, float, float, bool]]:
     """t-SNE of the session representations, scaled to the unit square."""
     points = np.array(list(gathered.points.values()))
     if len(points) < 4 or not points.std(0).any():
@@ -118,7 +119,7 @@ def _map(gathered: Gatherer) -> list[list[Any]]:
     )
     places = (places - places.min(0)) / (np.ptp(places, axis=0) + 1e-9)
     return [
-        [name, round(x, 3), round(y, 3), name in gathered.alerts]
+        (name, round(x, 3), round(y, 3), name in gathered.alerts)
         for name, (x, y) in zip(gathered.points, places.tolist(), strict=True)
     ]
 

@@ -1,7 +1,16 @@
+import sqlite3
+import sys
 import time
+from contextlib import closing
 
+import psutil
+import torch
+
+from streams.bus.admin.erase import erase
+from streams.bus.admin.workers import wait_until
 from streams.bus.control import models, tables
 from streams.bus.control.log import open_control
+from streams.bus.kafka.topics import TABLES
 from streams.detect.sessions import window as stored
 from streams.events import Comment, Follow, Post, Profile
 from tests.support.broker import wait_for
@@ -39,7 +48,7 @@ def test_an_erased_user_is_gone_and_a_replay_does_not_bring_them_back(
         names = cluster.names
 
         def live():
-            ours = names.sessions, names.graph, names.control, names.pulses
+            ours = (*map(names.changelog, TABLES), names.control, names.heartbeats)
             return [key[1] or b"" for t in ours for key in cluster.live_records(t)] + [
                 v for t in ours for v in cluster.live_records(t).values()
             ]
@@ -75,3 +84,89 @@ def test_an_erased_user_is_gone_and_a_replay_does_not_bring_them_back(
         cluster.publish(said("afterwards", ["i am back"], users=[USER], start=time.time()))
         cluster.drain()
         assert "afterwards" in cluster.sessions()
+
+
+def test_a_quiet_changelog_is_compacted_and_each_erasure_scans_once(cluster_with, tmp_path):
+    command = sys.executable, "-m", "tests.support.faulty_worker", str(tmp_path)
+
+    def scans():
+        """Once every partition's owner has reported the erasure as done."""
+        with open_control(cluster.settings) as control:
+            serial = control.erasures.serial
+            wait_until(control, lambda heard: all(each.erasures == serial for each in heard))
+        return len((tmp_path / "scans").read_text())
+
+    with cluster_with(partitions=2).start(1, command) as cluster:
+        changelogs = list(map(cluster.names.changelog, TABLES))
+
+        def anywhere():
+            return traces([r.value or b"" for topic in changelogs for r in cluster.records(topic)])
+
+        for topic in changelogs:
+            cluster.configure(topic, min_compaction_lag_ms=0, max_compaction_lag_ms=8000)
+        cluster.publish([Follow(START, USER, "a"), *said("s", ["hi", PHRASE], ["a", USER])])
+        cluster.drain()
+        with open_control(cluster.settings) as control:
+            erase(control, USER, wait=True)
+        assert (scans(), bool(anywhere())) == (2, True)
+
+        cluster.start(1, command)  # it recovers a partition from the uncompacted changelog
+        assert scans() == 2
+        files = [path for path in cluster.settings.data_dir.rglob("*") if path.is_file()]
+        assert not traces([path.read_bytes() for path in files])
+        wait_for(lambda: not anywhere(), 120, "compaction", every=1)
+
+        assert cluster.ucd("erase", "a").returncode == 0
+        assert scans() == 4
+
+
+def test_a_refit_sheds_erased_users_and_still_finishes(cluster_with, teacher_settings):
+    """Five people use each word, which is just enough for a model to learn it."""
+    words = "glimmerwick", "snorblatt", "quennelith", "vorpadine"
+    events = conversations(40) + [
+        event
+        for n in range(12)
+        for word in words
+        for event in said(f"{word}{n}", [f"{word} {n}"] * 5, [f"{word}{u}" for u in range(5)])
+    ]
+    with (
+        cluster_with(**teacher_settings).start() as cluster,
+        open_control(cluster.settings) as control,
+    ):
+        worker, cache = psutil.Process(cluster.workers[0].pid), cluster.settings.teacher_cache
+
+        def refit():
+            control.refresh()
+            return control.refits[-1]
+
+        def trainer_at_work():
+            wait_for(lambda: "%" in refit().detail, what="the fit to begin")
+            (trainer,) = worker.children()
+            return trainer
+
+        cluster.publish(events)
+        cluster.drain()
+        control.request_refit("test")
+        first = trainer_at_work()
+        erase(control, "a stranger", wait=True)
+        assert (first.is_running(), refit().restarts) == (True, 0)
+        erase(control, "glimmerwick0", wait=True)
+        assert not first.is_running()
+        second = trainer_at_work()
+        erase(control, "snorblatt0", wait=False)
+        wait_for(lambda: not second.is_running(), what="a second restart")
+
+        last = trainer_at_work()
+        erase(control, "quennelith0", wait=False)
+        for number in range(400):
+            erase(control, f"user{number}", wait=False)
+            if not refit().pending:
+                break
+            time.sleep(0.5)
+        assert (refit().state, refit().restarts) == ("promoted", 2)
+        erase(control, "quennelith0", wait=True)
+        assert (last.is_running(), worker.children()) == (False, [])
+        with closing(sqlite3.connect(cache / "teacher.sqlite")) as database:
+            assert database.execute("SELECT count(*) FROM rows").fetchone() == (0,)
+        model = models.download(control, refit().version).open(torch.device("cpu"))
+        assert [model.tokenizer.rank(word) is not None for word in words] == [False] * 3 + [True]

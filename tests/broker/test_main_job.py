@@ -6,10 +6,8 @@ import confluent_kafka
 import msgspec
 import psutil
 import pytest
-from kafka.admin import ConfigResource
 
 from streams.alerts import Alert
-from streams.bus.kafka import clients
 from streams.cli.files import SAMPLE
 from streams.detect.pipeline import Pipeline
 from streams.settings import DAY
@@ -41,7 +39,11 @@ def test_one_worker_gives_the_alerts_of_a_scan_and_reports_on_itself(cluster_wit
 
         wait_for(lambda: cluster.status().alerts_last_hour == 3, what="the worker's report")
         assert "3 raised in the last hour" in cluster.ucd("status").stdout
-        assert cluster.json("explain", "bullying-recital")["target_user_id"] == "mina"
+        explained = json.loads(
+            cluster.ucd("explain", "bullying-recital", "--json", threshold=0.99).stdout
+        )
+        assert (explained["target_user_id"], explained["threshold"]) == ("mina", 0.5)
+        assert "0.99" not in explained["reason"]
         pages = {
             path: urllib.request.urlopen(f"http://127.0.0.1:{port}/{path}").read()
             for path in ("metrics", "healthz", "readyz")
@@ -94,10 +96,7 @@ def test_another_client_bad_records_and_idle_sessions(cluster_with, starter):
         msgspec.json.encode(follows(1)[0]),
     ]
     with cluster_with(evict_after=3).start(2) as cluster:
-        with clients.admin(cluster.settings) as admin:
-            admin.alter_configs(
-                [ConfigResource("TOPIC", cluster.names.comments, {"max.message.bytes": "3000000"})]
-            )
+        cluster.configure(cluster.names.comments, max_message_bytes=3_000_000)
         time.sleep(0.5)
         producer = confluent_kafka.Producer(
             {
@@ -132,21 +131,3 @@ def test_another_client_bad_records_and_idle_sessions(cluster_with, starter):
             lambda: cluster.sessions().keys() == {f"later{n}" for n in range(400)}, what="eviction"
         )
         assert len(cluster.running()) == 2
-
-
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"num_partitions": 4}, "cleanup.policy=compact"),
-        (
-            {"num_partitions": 3, "configs": {"cleanup.policy": "compact"}},
-            "has 3 partitions and needs 4",
-        ),
-    ],
-)
-def test_a_wrong_topic_stops_the_start(cluster_with, options, message):
-    cluster = cluster_with()
-    with clients.admin(cluster.settings) as admin:
-        admin.create_topics({cluster.names.sessions: options}, wait_for_metadata=True)
-    result = cluster.ucd("worker")
-    assert (result.returncode, message in result.stderr) == (1, True)

@@ -4,7 +4,7 @@ import psutil
 import pytest
 import torch
 
-from streams.bus.admin import operate
+from streams.bus.admin.models import rollback
 from streams.bus.control import models
 from streams.bus.control.log import open_control
 from streams.bus.kafka.records import StoredModel
@@ -84,10 +84,8 @@ def test_a_first_fit_starts_by_itself_and_failures_change_nothing(cluster_with, 
         before = serving(cluster)
         cluster.publish(conversations(60))
         (trainer,) = wait_for(lambda: trainers(cluster), what="the first fit")
-        wait_for(lambda: trainer.nice() == 19, what="the trainer to lower its priority")
-        wait_for(
-            lambda: "sample" in cluster.status().last_refit.detail, what="the trainer to get going"
-        )
+        wait_for(lambda: trainer.num_threads() > 1, what="the trainer to get going", every=0.05)
+        assert trainer.nice() == psutil.Process().nice()  # any lower, and a busy machine starves it
         trainer.kill()
         wait_for(lambda: cluster.status().last_refit.state == "failed", what="the verdict")
         assert "ended with status -9 (first fit" in cluster.ucd("status").stdout
@@ -116,11 +114,11 @@ def test_pruning_spares_what_a_rollback_needs_and_a_damaged_model_is_never_loade
             for n in range(6):
                 versions.append(models.upload(control, Bundle.of(starter, f"v{n}"), "test"))
                 models.promote(control, versions[-1])
-            assert list(control.every("model", StoredModel)) == versions[2:]
+            assert list(control.every(StoredModel)) == versions[2:]
             assert {
                 key.split(b"/")[0].decode() for _, key in cluster.live_records(cluster.names.models)
             } == {*versions[2:]}
-            assert operate.rollback(control, None) == versions[4]
+            assert rollback(control, None) == versions[4]
             assert (
                 models.download(control, versions[4]).open(torch.device("cpu")).version
                 == versions[4]

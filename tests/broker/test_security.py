@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import trustme
 from cryptography.hazmat.primitives.serialization import (
@@ -6,13 +8,23 @@ from cryptography.hazmat.primitives.serialization import (
     PrivateFormat,
     load_pem_private_key,
 )
-from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
+from kafka.admin import (
+    ACL,
+    ACLOperation,
+    ACLPermissionType,
+    ACLResourcePatternType,
+    ResourcePattern,
+    ResourceType,
+    ScramMechanism,
+    UserScramCredentialUpsertion,
+)
 
 from streams.bus.kafka import clients
 from streams.cli.files import SAMPLE
 from streams.settings import Settings
 from tests.support.broker import Broker, free_port, wait_for
 from tests.support.cluster import Cluster, ucd
+from tests.support.oauth import token_server, unsigned_token
 
 PASSWORD = "correct-horse-battery"
 
@@ -41,13 +53,19 @@ ssl.keystore.location={folder}/server.pem
 ssl.truststore.type=PEM
 ssl.truststore.location={folder}/ca.pem
 listener.name.mutual.ssl.client.auth=required
-sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512,OAUTHBEARER
+listener.name.sasl.oauthbearer.sasl.jaas.config=\
+  {modules}.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker" \
+  unsecuredValidatorRequiredScope="kafka";
+authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+super.users=User:ANONYMOUS;User:ucd
+ssl.principal.mapping.rules=RULE:^.*$/ucd/
 listener.name.sasl.plain.sasl.jaas.config={modules}.plain.PlainLoginModule required \
-  user_ucd="{PASSWORD}";
+  user_ucd="{PASSWORD}" user_worker="{PASSWORD}" user_operator="{PASSWORD}";
 listener.name.sasl.scram-sha-512.sasl.jaas.config={modules}.scram.ScramLoginModule required;
 """
 
-    with Broker(folder, properties) as broker:
+    with Broker(folder, properties) as broker, token_server("ucd", PASSWORD) as url:
         with clients.admin(Settings(broker=broker.address)) as admin:
             admin.alter_user_scram_credentials(
                 [
@@ -62,13 +80,18 @@ listener.name.sasl.scram-sha-512.sasl.jaas.config={modules}.scram.ScramLoginModu
         }
         login = ways.pop("SASL") | {"sasl_username": "ucd", "sasl_password": PASSWORD}
         ways["MUTUAL"]["tls_cert"] = folder / "client.pem"
+        (folder / "token").write_text(unsigned_token("ucd", "kafka") + "\n")
+        bearer = {"sasl_mechanism": "OAUTHBEARER", "oauth_extensions": {"logicalCluster": "a"}}
+        ways["OAUTHBEARER"] = login | bearer | {"oauth_token_url": url, "oauth_scope": "kafka"}
+        ways["token file"] = login | bearer | {"oauth_token_file": folder / "token"}
+        del ways["token file"]["sasl_username"], ways["token file"]["sasl_password"]
         yield (
             broker,
             ways | {name: login | {"sasl_mechanism": name} for name in ("PLAIN", "SCRAM-SHA-512")},
         )
 
 
-@pytest.mark.parametrize("way", ["TLS", "MUTUAL", "PLAIN", "SCRAM-SHA-512"])
+@pytest.mark.parametrize("way", ["TLS", "MUTUAL", "SCRAM-SHA-512", "OAUTHBEARER"])
 def test_the_worker_and_the_commands_get_in(secured, tmp_path, way):
     broker, ways = secured
     with Cluster(broker, tmp_path, log_level="debug", **ways[way]).start() as cluster:
@@ -80,7 +103,14 @@ def test_the_worker_and_the_commands_get_in(secured, tmp_path, way):
 
 @pytest.mark.parametrize(
     "mistake",
-    ["stranger's certificate", "wrong host name", "no client certificate", "wrong password"],
+    [
+        "stranger's certificate",
+        "wrong host name",
+        "no client certificate",
+        "wrong password",
+        "wrong client secret",
+        "wrong scope",
+    ],
 )
 def test_a_mistake_is_refused_in_one_line(secured, mistake):
     broker, ways = secured
@@ -90,8 +120,63 @@ def test_a_mistake_is_refused_in_one_line(secured, mistake):
         | {"broker": ways["TLS"]["broker"].replace("127.0.0.1", "localhost")},
         "no client certificate": ways["MUTUAL"] | {"tls_cert": ""},
         "wrong password": ways["PLAIN"] | {"sasl_password": "not-the-password"},
+        "wrong client secret": ways["OAUTHBEARER"] | {"sasl_password": "not-the-password"},
+        "wrong scope": ways["OAUTHBEARER"] | {"oauth_scope": "other"},
     }[mistake]
     result = ucd("publish", SAMPLE, **settings)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1), result.stderr
     assert "UCD_" in result.stderr
     assert "not-the-password" not in result.stderr
+
+
+def test_a_token_may_come_from_a_file(secured):
+    result = ucd("publish", SAMPLE, **secured[1]["token file"])
+    assert result.stderr == "published 89 events\n"
+
+
+def allow(cluster, user, operations, name, kind=ResourceType.TOPIC):
+    """A name that ends in a dash is a prefix."""
+    match = ACLResourcePatternType["PREFIXED" if name.endswith("-") else "LITERAL"]
+    pattern = ResourcePattern(kind, cluster.names.prefix + name, match)
+    acls = [
+        ACL(f"User:{user}", "*", ACLOperation[each], ACLPermissionType.ALLOW, pattern)
+        for each in operations.split()
+    ]
+    with clients.admin(cluster.settings) as admin:
+        assert not admin.create_acls(acls)["failed"]
+
+
+def test_a_worker_that_may_not_create_topics_runs_on_those_that_ucd_topics_prints(
+    secured, tmp_path
+):
+    """With the ACLs of docs/security.md, less Create."""
+    broker, ways = secured
+    worker, operator = (ways["PLAIN"] | {"sasl_username": name} for name in ("worker", "operator"))
+    with Cluster(broker, tmp_path) as cluster:
+        for name in "comments", "follows":
+            allow(cluster, "worker", "READ DESCRIBE_CONFIGS", name)
+            allow(cluster, "operator", "DESCRIBE", name)
+        allow(cluster, "worker", "WRITE DESCRIBE_CONFIGS", "bullying-alerts")
+        allow(cluster, "worker", "READ WRITE DESCRIBE_CONFIGS", "ucd-")
+        allow(cluster, "worker", "READ", "ucd", ResourceType.GROUP)
+        allow(cluster, "operator", "READ", "ucd-")
+        allow(cluster, "operator", "WRITE", "ucd-control")
+        allow(cluster, "operator", "DESCRIBE", "ucd", ResourceType.GROUP)
+        refused = cluster.ucd("worker", **worker)
+        assert (refused.returncode, "`ucd topics`" in refused.stderr) == (1, True)
+
+        with clients.admin(cluster.settings) as admin:
+            admin.create_topics({cluster.names.comments: {"num_partitions": 3}})
+            admin.wait_for_topics([cluster.names.comments])
+            printed = cluster.ucd("topics", **worker).stdout
+            for name, count, rest in re.findall(r"--topic (\S+) --partitions (\d+) (.*)", printed):
+                configs = dict(re.findall(r"--config (\S+)=(\S+)", rest))
+                options = {"num_partitions": int(count), "configs": configs}
+                admin.create_topics({name: options}, raise_errors=False)
+        cluster.start_worker(**worker)
+        cluster.ucd("publish", SAMPLE)
+        wait_for(cluster.alerts, what="alerts")
+        cluster.drain()
+        assert "lag         0" in cluster.ucd("status", **operator).stdout
+        assert cluster.ucd("erase", "brock", **operator).returncode == 0
+        assert all("max.compaction.lag.ms" in line for line in cluster.logged("warning", "error"))

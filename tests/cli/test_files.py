@@ -164,3 +164,13 @@ def test_explain_says_why_not(tmp_path):
     (account,) = lines(ucd("explain", "s", path, "--json").stdout)
     assert (account["alerted"], account["reason"][:8]) == (False, "No alert")
     assert [step["weight"] > 0.5 for step in account["comments"]] == [False] * 5 + [True]
+
+
+def test_only_its_owner_can_read_what_a_scan_writes(tmp_path):
+    outputs = tmp_path / "report.html", tmp_path / "scores.csv"
+    outputs[0].write_text("an earlier report")
+    outputs[0].chmod(0o644)
+    assert ucd("scan", SAMPLE, "--report", outputs[0], "--scores", outputs[1]).returncode == 0
+    assert {path: path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == dict.fromkeys(
+        outputs, 0o600
+    )

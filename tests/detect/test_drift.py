@@ -2,9 +2,11 @@ import math
 
 import msgspec
 import numpy as np
+import pytest
 
 from streams.detect.alerting.policy import Policy
 from streams.detect.drift.monitor import Monitor
+from streams.events import Comment
 from streams.offline.drift import DriftScan
 from streams.offline.scan import Scan
 from tests.support.traffic import SMALL_TALK, START, conversations, in_slang, said
@@ -55,3 +57,23 @@ def test_a_restored_monitor_carries_on_and_a_nan_does_not_blind_it():
     after = Monitor(0, before.history, before.last_alarm, before.held)
     after.update(600, [math.nan] * 3)
     assert alarms(after, [1] * 100, start=601)
+
+
+def endless(events, chats, start):
+    """The comments, a session at a time, dealt out to a few chats that run side by side."""
+    comments = [event for event in events if isinstance(event, Comment)]
+    comments.sort(key=lambda event: event.session_id)
+    return [
+        Comment(start + 2 * at, f"chat{at % chats}", f"{start}-{at}", event.user_id, event.text)
+        for at in range(len(comments) // chats * chats)
+        for event in [comments[at % chats * (len(comments) // chats) + at // chats]]
+    ]
+
+
+@pytest.mark.parametrize("chats", [1, 25])
+def test_chats_that_never_end_are_followed(fitted, chats):
+    before = endless(conversations(500, seed=1), chats, START)
+    after = endless(in_slang(conversations(100, seed=2)), chats, before[-1].ts + 1)
+    assert drifts(fitted, before) == []
+    (drift,) = drifts(fitted, before + after)
+    assert drift.ts > before[-1].ts

@@ -1,3 +1,7 @@
+import msgspec
+import pytest
+
+from streams.api import Detector, UcdError
 from streams.detect.alerting.policy import Policy
 from streams.detect.sessions.idle import IdleTracker
 from streams.detect.sessions.window import Header
@@ -34,7 +38,7 @@ def test_a_backfill_beside_live_traffic_stays_while_it_is_active():
 def test_a_quiet_partition_still_closes_its_sessions():
     idle_tracker = IdleTracker(7 * DAY, grace=1)
     touch(idle_tracker, "last", 2, START, 0)
-    idle_tracker.clock.idle(8 * DAY, NOW)
+    idle_tracker.stream_time.idle(8 * DAY, NOW)
     assert len(idle_tracker.evict(2)) == 2
 
 
@@ -48,3 +52,19 @@ def test_a_long_scan_holds_few_sessions_and_scores_them_all(starter, monkeypatch
     )
     assert max(len(run.pipeline.sessions) for _ in run.run(days)) <= 300
     assert len(scores.final) == 2000
+
+
+def test_a_detector_closes_sessions_after_its_own_episode_gap(monkeypatch):
+    monkeypatch.setattr(scan, "GRACE_EVENTS", 200)
+    short, usual = Detector(episode_gap=600), Detector()
+    for hour in range(20):
+        events = [
+            e for n in range(50) for e in said(f"{hour}-{n}", ["hi"], start=START + 3600 * hour)
+        ]
+        for detector in short, usual:
+            detector.process(map(msgspec.json.encode, events))
+    names = [f"{hour}-{n}" for hour in range(20) for n in range(50)]
+    held = [sum(each.score(name) is not None for name in names) for each in (short, usual)]
+    assert held[0] <= 300 < held[1] == 1000
+    with pytest.raises(UcdError, match="episode_gap"):
+        Detector(episode_gap=0)

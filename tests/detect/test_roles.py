@@ -1,6 +1,6 @@
 import pytest
 
-from streams.detect.alerting.policy import roles_of
+from streams.detect.alerting.evidence import roles_of
 from streams.detect.pipeline import Pipeline
 from streams.events import Delete
 from tests.support.traffic import INSULTS, SMALL_TALK, START, said, thread

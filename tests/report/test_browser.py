@@ -1,9 +1,9 @@
-import os
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.broker import need
 from tests.support.cluster import ucd, write_events
 from tests.support.traffic import INSULTS, conversations, thread
 
@@ -23,8 +23,7 @@ def report(tmp_path_factory):
 
 @pytest.fixture
 def page(report):
-    if not (browser := shutil.which("chromium") or shutil.which("google-chrome")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on the PATH")
+    need(browser := shutil.which("chromium") or shutil.which("google-chrome"), "Chromium")
     with sync_playwright() as playwright:
         page, trouble = (
             playwright.chromium.launch(executable_path=browser).new_page(offline=True),

@@ -1,18 +1,31 @@
 """A real Apache Kafka on a free loopback port."""
 
+import os
+import secrets
 import socket
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from kafka import KafkaAdminClient, errors
 
 ROOT = Path(__file__).parents[2]
 
 
+def need(present, what):
+    """What CI has to have is optional on a developer's machine."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """Below the ports of outgoing connections, which could take it while its server is down."""
+    while True:
+        port = 20_000 + secrets.randbelow(12_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def wait_for(condition, seconds=60, what="a condition", every=0.2):

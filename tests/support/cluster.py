@@ -2,18 +2,22 @@
 
 import json
 import os
+import re
 import secrets
 import subprocess
 import sys
+import urllib.request
 from contextlib import ExitStack
 from pathlib import Path
 
+import confluent_kafka
 import msgspec
+from kafka.admin import ConfigResource
 
-from streams.bus.admin import feeds, operate
+from streams.bus.admin import feeds, status
 from streams.bus.control.log import open_control
-from streams.bus.kafka import clients
-from streams.bus.kafka.topics import Names, ensure_all
+from streams.bus.kafka import clients, provision
+from streams.bus.kafka.topics import Names
 from streams.detect.sessions import window as stored
 from streams.settings import Settings
 from tests.support.broker import ROOT, wait_for
@@ -21,9 +25,13 @@ from tests.support.broker import ROOT, wait_for
 UCD = [sys.executable, "-m", "streams.cli"]
 
 
+def _spelled(value):
+    return json.dumps(value) if isinstance(value, dict) else str(value)
+
+
 def environment(**settings):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("UCD_")}
-    return inherited | {f"UCD_{name.upper()}": str(value) for name, value in settings.items()}
+    return inherited | {f"UCD_{name.upper()}": _spelled(value) for name, value in settings.items()}
 
 
 def ucd(*arguments, stdin=None, timeout=300, **settings):
@@ -66,22 +74,22 @@ class Cluster:
                 print(f"--- {log}\n{log.read_text()[-3000:]}")
 
     def create_topics(self):
-        ensure_all(self.settings)
+        provision.create_missing(self.settings)
 
-    def start_worker(self, command=(*UCD, "worker"), **settings):
+    def start_worker(self, command=(*UCD, "worker"), cwd=ROOT, **settings):
         self.logs.append(self.folder / f"worker-{len(self.logs)}.log")
         with self.logs[-1].open("a") as log:
             env = environment(**self.chosen | settings)
-            worker = subprocess.Popen(command, env=env, stdout=log, stderr=log, cwd=ROOT)
+            worker = subprocess.Popen(command, env=env, stdout=log, stderr=log, cwd=cwd)
         self.workers.append(worker)
         return worker
 
-    def start(self, count=1):
+    def start(self, count=1, command=(*UCD, "worker")):
         self.create_topics()
         with ExitStack() as on_failure:
             on_failure.push(self)
             for _ in range(count):
-                self.start_worker()
+                self.start_worker(command)
             self.wait_ready()
             on_failure.pop_all()
         return self
@@ -89,9 +97,43 @@ class Cluster:
     def running(self):
         return [worker for worker in self.workers if worker.poll() is None]
 
+    def stop(self):
+        for worker in self.running():
+            worker.terminate()
+            assert worker.wait(30) == 0
+
+    def logged(self, *levels):
+        """The latest worker's lines at these levels."""
+        lines = map(json.loads, self.logs[-1].read_text().splitlines())
+        return [line["message"] for line in lines if line["level"] in levels]
+
+    def metric(self, name):
+        page = urllib.request.urlopen(f"http://127.0.0.1:{self.settings.metrics_port}/metrics")
+        return float(re.search(rf"^{name} (\S+)", page.read().decode(), re.M)[1])
+
+    def configure(self, topic, **config):
+        """With underscores for the dots in Kafka's names."""
+        named = {name.replace("_", "."): str(value) for name, value in config.items()}
+        with clients.admin(self.settings) as admin:
+            admin.alter_configs([ConfigResource("TOPIC", topic, named)])
+
+    def transactional_producer(self):
+        producer = confluent_kafka.Producer(
+            {
+                "bootstrap.servers": self.broker.address,
+                "transactional.id": f"{self.names.prefix}{secrets.token_hex(4)}",
+                "transaction.timeout.ms": 300_000,
+                "partitioner": "murmur2",
+                "reconnect.backoff.max.ms": 500,
+                "log_level": 0,
+            }
+        )
+        producer.init_transactions(60)
+        return producer
+
     def status(self):
         with open_control(self.settings) as control:
-            return operate.status(control)
+            return status.status(control)
 
     def wait_ready(self, seconds=90):
         def ready():
@@ -116,7 +158,7 @@ class Cluster:
         """Twice, because a checkpoint of `comments` can add to the rerouted topic."""
         with open_control(self.settings) as control:
             wait_for(
-                lambda: operate.lag(control) == 0 == operate.lag(control),
+                lambda: status.backlog(control).lag == 0 == status.backlog(control).lag,
                 seconds,
                 "the lag to reach 0",
             )
@@ -137,7 +179,7 @@ class Cluster:
         return {key: value for key, value in latest.items() if value is not None}
 
     def sessions(self):
-        found = map(stored.unpack, self.live_records(self.names.sessions).values())
+        found = map(stored.unpack, self.live_records(self.names.changelog("sessions")).values())
         return {session.session_id: session for session in found}
 
     def ucd(self, *arguments, **options):
@@ -145,6 +187,15 @@ class Cluster:
 
     def json(self, *arguments):
         return json.loads(self.ucd(*arguments, "--json").stdout)
+
+
+def transact(producer, topic, records, commit=True):
+    """Each record is an event or an alert. An aborted transaction reaches the log first."""
+    producer.begin_transaction()
+    for record in records:
+        producer.produce(topic, msgspec.json.encode(record), record.session_id)
+    producer.flush()
+    (producer.commit_transaction if commit else producer.abort_transaction)()
 
 
 def write_events(path, events):

@@ -10,20 +10,27 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 import psutil
-from kafka.admin import ConfigResource
 
-from streams.bus.admin import feeds
-from streams.bus.kafka import clients
+from streams.bus.admin.erase import erase
+from streams.bus.control import tables
+from streams.bus.control.log import open_control
 from streams.detect.pipeline import Pipeline
 from tests.support.broker import wait_for
+from tests.support.cluster import transact
 from tests.support.compare import state_of
-from tests.support.traffic import START, conversations
+from tests.support.traffic import INSULTS, START, conversations, said
 from ucd_core.bundle import load_model
+from ucd_core.errors import UcdError
 
 FAULTS = (
     "kill", "kill_and_wipe", "join", "terminate", "pause", "restart_broker", "stall_broker",
-    "failed_send", "full_disk", "scorer_raises", "out_of_memory",
+    "failed_send", "full_disk", "scorer_raises", "out_of_memory", "erase_and_kill",
 )  # fmt: skip
+
+
+def _is_stored(control, name):
+    session = tables.find_session(control, name)
+    return session and session.count == len(INSULTS)
 
 
 @dataclass
@@ -52,7 +59,7 @@ class Saboteur:
         self.switches = cluster.folder / "switches"
         self.switches.mkdir(exist_ok=True)
         self.outcome, self.sent, self.kills = Outcome(), [], []
-        self.folders = {}
+        self.folders, self.erased = {}, []
 
     def start_worker(self, slot):
         command = [sys.executable, "-m", "tests.support.faulty_worker", str(self.switches)]
@@ -109,14 +116,7 @@ class Saboteur:
         self.cluster.broker.start()
 
     def _alerts_up_to(self, size):
-        with clients.admin(self.cluster.settings) as admin:
-            admin.alter_configs(
-                [
-                    ConfigResource(
-                        "TOPIC", self.cluster.names.alerts, {"max.message.bytes": str(size)}
-                    )
-                ]
-            )
+        self.cluster.configure(self.cluster.names.alerts, max_message_bytes=size)
 
     def _until_one_exits(self):
         wait_for(lambda: len(self.cluster.running()) < len(self.folders), 40, "a worker to give up")
@@ -145,21 +145,45 @@ class Saboteur:
         (self.switches / "out-of-memory").unlink()
         assert len(self.cluster.running()) == len(self.folders)
 
+    def erase_and_kill(self):
+        """A worker dies amid an erasure, and the erased events are then published again."""
+        cluster, user = self.cluster, f"erased{len(self.erased)}"
+        names = [f"{user}-{n}" for n in range(4)]
+        theirs = [e for name in names for e in said(name, INSULTS, [user], self.sent[-1].ts)]
+        cluster.publish(theirs)
+        with open_control(cluster.settings) as control:
+            wait_for(
+                lambda: all(_is_stored(control, name) for name in names), what="their sessions"
+            )
+            self.erased.append(theirs)
+            erase(control, user, wait=False)
+            time.sleep(self.rng.uniform(0, 1))
+            self.kill()
+            self._settle()
+            erase(control, user, wait=True)
+        cluster.publish(theirs)
+
     def _load(self, stop):
+        """In transactions, with attacks in aborted ones between them."""
+        producer, topic = self.cluster.transactional_producer(), self.cluster.names.comments
         for wave in range(10_000):
             events = conversations(150, seed=wave, name=f"w{wave}-", start=START + 4500 * wave)
             for at in range(0, len(events), self.rate // 10):
                 if stop.wait(0.1):
                     return
-                self.sent += (batch := events[at : at + self.rate // 10])
-                yield batch
+                batch = events[at : at + self.rate // 10]
+                if at % self.rate == 0:
+                    aborted = said(f"aborted{wave}-{at}", INSULTS, start=batch[0].ts)
+                    transact(producer, topic, aborted, commit=False)
+                transact(producer, topic, batch)
+                self.sent += batch
 
     def _settle(self):
         def settled():
             self.revive()
             try:
                 self.cluster.wait_ready(seconds=3)
-            except (AssertionError, clients.UcdError):
+            except (AssertionError, UcdError):
                 return False
             return True
 
@@ -169,9 +193,7 @@ class Saboteur:
         cluster, outcome, stop = self.cluster, self.outcome, threading.Event()
         cluster.create_topics()
         self.start_worker(0)
-        load = threading.Thread(
-            target=feeds.publish, args=(cluster.settings, self._load(stop)), daemon=True
-        )
+        load = threading.Thread(target=self._load, args=(stop,), daemon=True)
         load.start()
         try:
             for fault in faults:
@@ -188,11 +210,14 @@ class Saboteur:
         cluster.drain(180)
 
         oracle = Pipeline(load_model())
-        outcome.events, outcome.expected, outcome.found = (
-            len(self.sent),
-            oracle.process(self.sent),
-            cluster.alerts(),
-        )
+        outcome.events, outcome.found = len(self.sent), cluster.alerts()
+        outcome.expected = oracle.process(self.sent + [e for each in self.erased for e in each])
+        with open_control(cluster.settings) as control:
+            changed = [
+                s for s in oracle.sessions.values() if control.erasures.scrub(s, time.time())
+            ]
+        assert len(changed) == 4 * len(self.erased)
+        outcome.expected += oracle.scorer.run(oracle.review(changed))
         times = sorted(record.timestamp / 1000 for record in cluster.records(cluster.names.alerts))
         outcome.repeats = len(times) - len(outcome.found)
         outcome.recoveries = [

@@ -1,4 +1,7 @@
-"""`ucd worker`, with faults that a test turns on by making a file in the given folder."""
+"""`ucd worker`, with faults that a test turns on by making a file in the given folder.
+
+It also adds a character to `scans` there for each partition that an erasure scans.
+"""
 
 import sys
 from pathlib import Path
@@ -6,11 +9,12 @@ from pathlib import Path
 import torch
 
 from streams.bus.driver.outbox import Outbox
+from streams.bus.stages.session_cache import SessionCache
 from streams.cli import main
 from ucd_core.model import Model
 
 switches = Path(sys.argv[1])
-real_encode = Model.encode
+real_encode, real_scrub = Model.encode, SessionCache.scrub
 
 
 def encode(model, texts):
@@ -21,11 +25,17 @@ def encode(model, texts):
     return real_encode(model, texts)
 
 
+def scrub(*arguments):
+    with (switches / "scans").open("a") as scans:
+        scans.write(".")
+    return real_scrub(*arguments)
+
+
 async def no_barrier(outbox):
     pass
 
 
-Model.encode = encode
+Model.encode, SessionCache.scrub = encode, scrub
 if (switches / "no-barrier").exists():
     Outbox.barrier = no_barrier
 sys.argv[1:] = ["worker"]

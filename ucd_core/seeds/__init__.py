@@ -6,10 +6,11 @@ that it forgets nothing.
 
 import random
 import re
-import tomllib
 from functools import cache
 from importlib import resources
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import msgspec
 
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _SLOT = re.compile(r"\{(\w+)\}")
@@ -24,22 +25,41 @@ class Example(NamedTuple):
     addressed: float = float("nan")
 
 
+class _Kind(msgspec.Struct):
+    """Sentence patterns, one on each line, that share their cues."""
+
+    share: float
+    patterns: str
+    hostility: float
+    defends: float = 0
+    addressed: float = 0
+
+
+class _Grammar(msgspec.Struct):
+    """One language's file. A slot's choices are separated by bars."""
+
+    share: float
+    slots: dict[str, str]
+    kinds: list[_Kind]
+
+
 @cache
-def _grammars() -> list[dict[str, Any]]:
+def _grammars() -> list[_Grammar]:
     files = sorted(resources.files(__name__).iterdir(), key=lambda file: file.name)
-    grammars = [tomllib.loads(f.read_text("utf-8")) for f in files if f.name.endswith(".toml")]
-    for grammar in grammars:
-        grammar["slots"] = {name: text.split("|") for name, text in grammar["slots"].items()}
-        for kind in grammar["kinds"]:
-            kind["patterns"] = kind["patterns"].strip().splitlines()
-    return grammars
+    texts = [file.read_bytes() for file in files if file.name.endswith(".toml")]
+    return [msgspec.toml.decode(text, type=_Grammar) for text in texts]
 
 
-def _expand(pattern: str, slots: dict[str, list[str]], rng: random.Random) -> str:
+@cache
+def _choices(text: str, separator: str) -> list[str]:
+    return text.split(separator)
+
+
+def _expand(pattern: str, slots: dict[str, str], rng: random.Random) -> str:
     while "(" in pattern:
         pattern = _CHOICE.sub(lambda choice: rng.choice(choice[1].split("|")), pattern)
     while "{" in pattern:
-        pattern = _SLOT.sub(lambda slot: rng.choice(slots[slot[1]]), pattern)
+        pattern = _SLOT.sub(lambda slot: rng.choice(_choices(slots[slot[1]], "|")), pattern)
     return " ".join(pattern.split())
 
 
@@ -47,14 +67,13 @@ def generate(count: int, seed: int) -> list[Example]:
     """The same `count` sentences for the same seed."""
     rng, grammars = random.Random(seed), _grammars()
     examples = []
-    for grammar in rng.choices(grammars, [g["share"] for g in grammars], k=count):
-        kind = rng.choices(grammar["kinds"], [k["share"] for k in grammar["kinds"]])[0]
-        pattern = rng.choice(kind["patterns"])
+    for grammar in rng.choices(grammars, [g.share for g in grammars], k=count):
+        kind = rng.choices(grammar.kinds, [k.share for k in grammar.kinds])[0]
+        pattern = rng.choice(_choices(kind.patterns.strip(), "\n"))
         if rng.random() < 0.2:
             pattern = "{lead}" + rng.choice(("", ",")) + " " + pattern
         if rng.random() < 0.15:
             pattern += " {tail}"
-        text = _expand(pattern, grammar["slots"], rng) + rng.choice(("", "", "", "", ".", "!", "?"))
-        cues = kind["hostility"], kind.get("defends", 0), kind.get("addressed", 0)
-        examples.append(Example(text, *cues))
+        text = _expand(pattern, grammar.slots, rng) + rng.choice(("", "", "", "", ".", "!", "?"))
+        examples.append(Example(text, kind.hostility, kind.defends, kind.addressed))
     return examples

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 import wordfreq
 
+from ucd_core.cache import cached
 from ucd_core.identities import IDENTITY_WORDS
 from ucd_core.seeds import Example
 from ucd_core.spelling import plain
 from ucd_core.teacher import Teacher
-from ucd_core.teacher.cache import cached
 from ucd_core.teacher.pretrained import Encoder
 from ucd_core.text import SPECIAL, Tokenizer, fingerprint, token_of
 from ucd_core.users import Floats
@@ -25,6 +25,8 @@ FRAME = "you are a {}"
 
 @dataclass
 class Lexicon:
+    """The starter's words, and what the teacher makes of the English ones."""
+
     words: list[str]  # commonest first
     english: list[str]
     alone: Floats  # [english, 2]: toxicity logits of the word by itself

@@ -4,13 +4,16 @@ import json
 import random
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import torch
 
 from ucd_core.progress import Progress
 from ucd_core.seeds import generate
 from ucd_core.teacher.pretrained import load
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 WRITER = "distilbert/distilgpt2"
 BATCH, PROMPT_TOKENS, NEW_TOKENS, TOP_WORDS = 250, 3, 16, 200
@@ -78,7 +81,7 @@ def _write(
 
 
 @torch.inference_mode()
-def _continue(model: Any, ids: torch.Tensor) -> torch.Tensor:
+def _continue(model: "PreTrainedModel", ids: torch.Tensor) -> torch.Tensor:
     """Top-k sampling. `generate` draws over the whole vocabulary, which takes most of its time."""
     latest, past = ids, None
     for _ in range(NEW_TOKENS):

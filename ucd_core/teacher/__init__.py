@@ -7,17 +7,16 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from ucd_core.cache import cached
+from ucd_core.config import MULTILINGUAL, TOXICITY
 from ucd_core.identities import names_identity
 from ucd_core.model import Model
 from ucd_core.progress import Progress, silent
 from ucd_core.seeds import Example
-from ucd_core.teacher.cache import cached
 from ucd_core.teacher.english import is_english
 from ucd_core.teacher.pretrained import Contempt, Toxicity
 from ucd_core.users import Floats
 
-TOXICITY = "unitary/toxic-bert"
-MULTILINGUAL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 STARTER_SHARE = 0.2
 """The starter's own rating is blended in. It knows disguises and cruelty in clean words."""
 LEAST_FOREIGN = 0.02
@@ -32,6 +31,8 @@ def hostility_of(logits: Floats) -> Floats:
 
 @dataclass
 class Teacher:
+    """Chooses a pretrained model for each text, and caches what it says."""
+
     cache: Path
     toxicity_model: str = TOXICITY
     multilingual_model: str = MULTILINGUAL
@@ -58,8 +59,7 @@ class Teacher:
         The English model finds identity words toxic in themselves, so where one is named it may
         lower the starter's rating, but raise it only by seeing an insult.
         """
-        parts = [texts[at : at + 2048] for at in range(0, len(texts), 2048)]
-        own = np.concatenate([starter.encode(part).cues[:, 0] for part in parts])
+        own = starter.encode(texts).hostility
         english, theirs = np.array(list(map(is_english, texts))), own.copy()
         if chosen := [text for text, keep in zip(texts, english, strict=True) if keep]:
             logits = self.toxicity(chosen)

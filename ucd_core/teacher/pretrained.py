@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -12,6 +12,10 @@ from ucd_core.errors import UcdError
 from ucd_core.progress import Progress, silent
 from ucd_core.teacher.english import NO_TEACHER
 from ucd_core.users import Floats
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel, PreTrainedTokenizerBase
+    from transformers.utils import ModelOutput
 
 BATCH_TOKENS = {"cpu": 2048, "cuda": 65536}
 
@@ -22,7 +26,9 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def load(name: str, kind: str, device: torch.device) -> tuple[Any, Any]:
+def load(
+    name: str, kind: str, device: torch.device
+) -> "tuple[PreTrainedTokenizerBase, PreTrainedModel]":
     """The tokenizer, and the model as the `transformers` class called `kind`."""
     try:
         import transformers
@@ -57,7 +63,7 @@ class Pretrained:
         self.name, self._device, self._progress, self._tokens = name, device, progress, tokens
 
     @cached_property
-    def parts(self) -> tuple[Any, Any]:
+    def parts(self) -> "tuple[PreTrainedTokenizerBase, PreTrainedModel]":
         return load(self.name, self.kind, self._device)
 
     def __call__(self, texts: list[str]) -> Floats:
@@ -82,14 +88,14 @@ class Pretrained:
             yield start, end
             start = end
 
-    def _read(self, output: Any, mask: torch.Tensor) -> torch.Tensor:
+    def _read(self, output: "ModelOutput", mask: torch.Tensor) -> torch.Tensor:
         raise NotImplementedError
 
 
 class Encoder(Pretrained):
     """A unit-length sentence embedding for each text."""
 
-    def _read(self, output: Any, mask: torch.Tensor) -> torch.Tensor:
+    def _read(self, output: "ModelOutput", mask: torch.Tensor) -> torch.Tensor:
         summed = (output.last_hidden_state.float() * mask[..., None]).sum(1)
         return torch.nn.functional.normalize(summed, dim=1)
 
@@ -99,7 +105,7 @@ class Toxicity(Pretrained):
 
     kind = "AutoModelForSequenceClassification"
 
-    def _read(self, output: Any, mask: torch.Tensor) -> torch.Tensor:
+    def _read(self, output: "ModelOutput", mask: torch.Tensor) -> torch.Tensor:
         labels = {label: at for at, label in self.parts[1].config.id2label.items()}
         logits: torch.Tensor = output.logits.float()
         return logits[:, [labels.get("toxic", -1), labels.get("insult", -1)]]
@@ -111,7 +117,7 @@ class Contempt(Pretrained):
     kind = "AutoModelForSequenceClassification"
     claim = "The writer despises someone."
 
-    def _read(self, output: Any, mask: torch.Tensor) -> torch.Tensor:
+    def _read(self, output: "ModelOutput", mask: torch.Tensor) -> torch.Tensor:
         labels = {label.lower(): at for at, label in self.parts[1].config.id2label.items()}
         logits: torch.Tensor = output.logits.float()
         return logits.softmax(1)[:, [labels.get("entailment", -1)]]

@@ -9,7 +9,7 @@ from ucd_core.network import Network
 from ucd_core.progress import Progress
 from ucd_core.seeds import Example
 from ucd_core.text import Tokenizer
-from ucd_core.training.optimizer import Optimizer
+from ucd_core.training.optimizer import Optimizer, within_a_step
 
 BATCH = 256
 CUE_WEIGHTS = (1.0, 0.3, 0.2)
@@ -35,6 +35,7 @@ def teach_comments(
         for _ in range(epochs)
         for batch in np.array_split(rng.permutation(len(examples)), -(-len(examples) // BATCH))
     ]
+    batches = within_a_step(batches, tokens.lengths)
     optimizer = Optimizer(network, rate, table_rate, len(batches))
     network.words.train()
     for step, batch in enumerate(batches):

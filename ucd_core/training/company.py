@@ -70,7 +70,7 @@ def learn_from_company(
     read, texts = starter.tokenizer, [*corpus.texts, *(each.text for each in generate(4000, 0))]
     sentences = [list(map(token_of, read.words(text))) for text in texts]
     known = sorted({w for words in sentences for w in words if read.rank(w) is not None})
-    rude = dict(zip(known, (starter.encode(known).cues[:, 0] > RUDE_WORD).tolist(), strict=True))
+    rude = dict(zip(known, (starter.encode(known).hostility > RUDE_WORD).tolist(), strict=True))
     neighbours = _Neighbours(sentences, rude)
 
     lengths = np.array([len(conversation.texts) for conversation in corpus.conversations])

@@ -8,6 +8,8 @@ from ucd_core.users import WholeGraph
 
 
 class Conversation(NamedTuple):
+    """One session's window."""
+
     texts: list[str]
     thread: Thread
     owner_node: int = -1  # the owner's node in the corpus's graph, if they have one
@@ -15,6 +17,8 @@ class Conversation(NamedTuple):
 
 @dataclass
 class Corpus:
+    """Sessions, and the part of the graph around their owners."""
+
     conversations: list[Conversation]
     graph: WholeGraph | None = None
 

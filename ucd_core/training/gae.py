@@ -40,6 +40,8 @@ class _Convolutions(nn.Module):
 
 
 class GraphTask:
+    """Trains the user encoder to reconstruct the graph's edges."""
+
     def __init__(self, users: UserEncoder, graph: WholeGraph) -> None:
         self._users, self._nodes = users, graph.nodes
         self._edges = indices(graph.edges, users.buckets)

@@ -1,9 +1,20 @@
 """Adam for a network whose embedding tables have sparse gradients."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor
 
 from ucd_core.network import Network
+from ucd_core.text import Ints, runs_within
+
+STEP_TOKENS = 100_000
+"""Bounds the memory of one step. Only a batch of very long comments comes near it."""
+
+
+def within_a_step(batches: Iterable[Ints], tokens: Ints) -> list[Ints]:
+    """The batches of rows, with any that has too many tokens split into several."""
+    return [rows[run] for rows in batches for run in runs_within(tokens[rows], STEP_TOKENS)]
 
 
 class Optimizer:

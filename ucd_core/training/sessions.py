@@ -17,7 +17,7 @@ from ucd_core.threads import Flags, Threads
 from ucd_core.training.corpus import Corpus
 from ucd_core.training.gae import GraphTask
 from ucd_core.training.objective import Losses, filled, joint_loss
-from ucd_core.training.optimizer import Optimizer
+from ucd_core.training.optimizer import Optimizer, within_a_step
 
 BATCH = 64
 RIDGE = 0.05
@@ -41,10 +41,18 @@ class SessionTask:
         self._pooled = self.targets = torch.zeros(len(self._owners), device=network.device)
         if network.config.taught:
             with torch.no_grad():
-                parts = [network.read(self._tokens.select(p)) for p in _parts(len(rated), 4096)]
+                batches = within_a_step(_parts(len(rated), 4096), self._tokens.lengths)
+                parts = [network.read(self._tokens.select(rows)) for rows in batches]
             self._read = Comments(*map(torch.cat, zip(*parts, strict=True)))
             self._pooled = self._pool(self._read.cues[:, 0].sigmoid().cpu().numpy())
             self.targets = self._pool(np.asarray(rated))
+
+    def _bounded(self, batches: list[Ints]) -> list[Ints]:
+        """Only the paper's method reads the sessions' words at each step."""
+        if self._read is not None:
+            return batches
+        tokens = np.add.reduceat(self._tokens.lengths, offsets(self._threads.lengths))
+        return within_a_step(batches, tokens)
 
     def _pool(self, hostility: np.ndarray) -> Tensor:
         parts = np.split(hostility, offsets(self._threads.lengths)[1:])
@@ -84,6 +92,7 @@ class SessionTask:
             for order in (rng.permutation(count) for _ in range(epochs))
             for part in _parts(count, BATCH)
         ]
+        batches = self._bounded(batches)
         optimizer = Optimizer(self.network, 2e-3, 2e-3, len(batches))
         for step, batch in enumerate(batches):
             optimizer.step(self.losses(batch).total)
@@ -93,7 +102,8 @@ class SessionTask:
     def freeze(self) -> tuple[list[Mixture], Tensor]:
         """The mixtures, and for each pattern of branches the line from their energy to a logit."""
         network, users = self.network, self.graph.embed() if self.graph else None
-        found = [self._forward(rows, users)[0].points for rows in _parts(len(self._owners), 256)]
+        batches = self._bounded(_parts(len(self._owners), 256))
+        found = [self._forward(rows, users)[0].points for rows in batches]
         points = filled(torch.cat(found), network.present(self.has_graph, self.has_social))
         membership = network.membership(points).softmax(1)
         if network.config.taught:

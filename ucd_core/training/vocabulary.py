@@ -3,7 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ucd_core.text import Tokenizer, token_of
+import numpy as np
+import torch
+
+from ucd_core.model import Model
+from ucd_core.text import Tokenizer, fingerprint, token_of
 from ucd_core.training.corpus import Corpus
 
 LEAST_USERS, LEAST_SESSIONS = 5, 3
@@ -13,6 +17,8 @@ MOST_NEW_WORDS = 10_000
 
 @dataclass
 class Usage:
+    """Who used one word, and where."""
+
     users: set[str] = field(default_factory=set)
     sessions: set[int] = field(default_factory=set)
     comments: list[int] = field(default_factory=list)  # places in `Corpus.texts`
@@ -40,3 +46,16 @@ def common_words(corpus: Corpus, tokenizer: Tokenizer) -> dict[str, Usage]:
         and (word not in people or tokenizer.rank(word) is not None)
     ]
     return dict(sorted(common, key=lambda pair: -len(pair[1].users)))
+
+
+def keep_common_words(model: Model, starter: Model, corpus: Corpus) -> Model:
+    """The model, which it consumes, with only the starter's words and those common in `corpus`."""
+    common = list(map(fingerprint, common_words(corpus, starter.tokenizer)))
+    familiar = np.isin(model.fingerprints, common)
+    kept = familiar | np.isin(model.fingerprints, starter.fingerprints)
+    table = model.network.words.words
+    table.weight = torch.nn.Parameter(table.weight.detach()[np.flatnonzero(kept).tolist()])
+    mixtures, calibration = model.frozen.mixtures, model.frozen.calibration
+    return Model(
+        model.network, model.fingerprints[kept], familiar[kept], mixtures, calibration, model.facts
+    )

@@ -3,14 +3,15 @@
 import logging
 from collections import OrderedDict, deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import msgspec
+from kafka import KafkaConsumer
+from kafka.producer.future import FutureRecordMetadata
 
 from streams.alerts import Alert
-from streams.bus.kafka import clients
+from streams.bus.kafka import clients, provision
 from streams.bus.kafka.records import DeadLetter
-from streams.bus.kafka.topics import Names, ensure_public, partition_of
+from streams.bus.kafka.topics import Names, partition_of
 from streams.events import Event, GraphEvent, key_of
 from streams.settings import Settings
 
@@ -20,9 +21,9 @@ MOST_IN_FLIGHT, REMEMBERED_ALERTS = 50_000, 500_000
 def publish(settings: Settings, batches: Iterable[Sequence[Event]], as_json: bool = False) -> int:
     """Returns the number of events, once the broker holds them all."""
     names, count = Names.of(settings), 0
-    topics = ensure_public(settings, names.comments, names.follows)
+    topics = provision.create_missing(settings, names.comments, names.follows)
     encode = msgspec.json.encode if as_json else msgspec.msgpack.encode
-    sends: deque[Any] = deque()
+    sends: deque[FutureRecordMetadata] = deque()
     with clients.producer(settings) as producer:
         try:
             for events in batches:
@@ -49,15 +50,16 @@ def publish(settings: Settings, batches: Iterable[Sequence[Event]], as_json: boo
 def read_alerts(settings: Settings, follow: bool, new_only: bool = False) -> Iterator[Alert]:
     """Alerts in either encoding, less repeats. Without `follow`, only those that are there now."""
     topic = Names.of(settings).alerts
-    ensure_public(settings, topic)
+    provision.create_missing(settings, topic)
     seen: OrderedDict[str, None] = OrderedDict()
     with clients.consumer(settings) as reader:
         for record in (
             _followed(reader, topic, new_only) if follow else clients.read_topic(reader, topic)
         ):
             try:
-                codec = msgspec.json if record.value[:1] == b"{" else msgspec.msgpack
-                alert = codec.decode(record.value, type=Alert)
+                value = record.value or b""
+                codec = msgspec.json if value[:1] == b"{" else msgspec.msgpack
+                alert = codec.decode(value, type=Alert)
             except (ValueError, TypeError):
                 logging.getLogger("ucd").warning(
                     "%s [%d] offset %d is not an alert", topic, record.partition, record.offset
@@ -70,7 +72,7 @@ def read_alerts(settings: Settings, follow: bool, new_only: bool = False) -> Ite
                 yield alert
 
 
-def _followed(reader: Any, topic: str, new_only: bool) -> Iterator[Any]:
+def _followed(reader: KafkaConsumer, topic: str, new_only: bool) -> Iterator[clients.Record]:
     reader.assign(clients.partitions_of(reader, topic))
     if new_only:
         reader.seek_to_end()
@@ -86,4 +88,4 @@ def read_dead_letters(settings: Settings) -> Iterator[DeadLetter]:
         for record in clients.read_topic(reader, Names.of(settings).dead_letters):
             if record.key not in seen:
                 seen.add(record.key)
-                yield msgspec.json.decode(record.value, type=DeadLetter)
+                yield msgspec.json.decode(record.value or b"", type=DeadLetter)

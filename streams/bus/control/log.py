@@ -3,120 +3,132 @@
 import hashlib
 import logging
 import secrets
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import msgspec
+from kafka import KafkaConsumer, KafkaProducer
 
 from streams.bus.kafka import clients, records
 from streams.bus.kafka.records import (
+    CONTROL_KINDS,
     Active,
     DriftState,
     Erasure,
     ErasureKey,
     Frozen,
-    Record,
+    Kind,
     Refit,
-    StoredModel,
 )
 from streams.bus.kafka.topics import Names
+from streams.clock import SYSTEM, Clock
+from streams.detect.erasure import Erasures
 from streams.settings import Settings
 from ucd_core.errors import UcdError
 
 ROLLBACK_DEPTH = 3
+FROZEN = "the operator froze the model"
+"""The detail of a refit that `ucd freeze` ended."""
 
-_KINDS: dict[str, type[msgspec.Struct]] = {
-    "active": Active,
-    "frozen": Frozen,
-    "model": StoredModel,
-    "refit": Refit,
-    "erased": Erasure,
-    "key": ErasureKey,
-    "drift": DriftState,
-}
 log = logging.getLogger("ucd")
 
 
 class ControlLog:
-    """The latest record of each key, as of the last `refresh`. A key is `kind` or `kind/name`."""
+    """The latest record of each kind and name, as of the last `refresh`."""
 
-    def __init__(self, settings: Settings, reader: Any, writer: Any) -> None:
-        self.settings, self.names, self.writer = settings, Names.of(settings), writer
-        self._reader = reader
+    def __init__(
+        self, settings: Settings, reader: KafkaConsumer, writer: KafkaProducer, clock: Clock
+    ) -> None:
+        self.settings, self.names = settings, Names.of(settings)
+        self._reader, self.writer, self.clock = reader, writer, clock
         self._partition = clients.partitions_of(reader, self.names.control)[0]
-        self._records: dict[str, dict[str, Any]] = {kind: {} for kind in _KINDS}
-        self.latest_erasure = -1  # an offset
+        self._records: dict[type[msgspec.Struct], dict[str, msgspec.Struct]] = {
+            kind: {} for kind in CONTROL_KINDS.values()
+        }
+        self._latest_erasure, self._erasures = -1, Erasures()
         reader.assign([self._partition])
         self.refresh()
 
     def refresh(self) -> None:
         end = self._reader.end_offsets([self._partition])[self._partition]
         for record in clients.read_up_to(self._reader, self._partition, end):
-            kind, _, name = (record.key or b"").decode(errors="replace").partition("/")
+            prefix, _, name = (record.key or b"").decode(errors="replace").partition("/")
             try:
+                kind = CONTROL_KINDS[prefix]
                 if record.value is None:
                     self._records[kind].pop(name, None)
                 else:
-                    self._records[kind][name] = records.unpack(record.value, _KINDS[kind])
+                    self._records[kind][name] = records.unpack(record.value, kind)
             except (LookupError, ValueError, TypeError, UcdError) as error:
-                if isinstance(error, UcdError) and record.value.startswith(b"\x92"):
+                if isinstance(error, UcdError) and (record.value or b"").startswith(b"\x92"):
                     raise
                 log.warning("skipped an unreadable control record at offset %d", record.offset)
                 continue
-            if kind == "erased":
-                self.latest_erasure = record.offset
+            if kind is Erasure:
+                self._latest_erasure = record.offset
 
-    def put(self, key: str, record: msgspec.Struct | None) -> None:
-        """Write a record, or delete it, and wait until it is stored."""
-        value = records.pack(record) if record is not None else None
-        self.writer.send(self.names.control, value, key.encode()).get(clients.REQUEST_MS / 1000)
+    def put(self, record: msgspec.Struct, name: str = "") -> None:
+        """Returns once it is stored."""
+        self._send(records.control_key(type(record), name), records.pack(record))
+
+    def delete(self, kind: type[msgspec.Struct], name: str = "") -> None:
+        self._send(records.control_key(kind, name), None)
+
+    def _send(self, key: bytes, value: bytes | None) -> None:
+        self.writer.send(self.names.control, value, key).get(clients.REQUEST_MS / 1000)
         self.refresh()
 
-    def every(self, kind: str, of: type[Record]) -> dict[str, Record]:
+    def every(self, kind: type[Kind]) -> dict[str, Kind]:
         """The records of one kind by name, in the order in which they first came."""
-        return dict(self._records[kind])
+        return {name: each for name, each in self._records[kind].items() if isinstance(each, kind)}
 
     @property
     def active(self) -> Active:
-        return self.every("active", Active).get("", Active())
+        return self.every(Active).get("", Active())
 
     @property
     def frozen(self) -> bool:
-        return bool(self._records["frozen"])
+        return bool(self._records[Frozen])
 
     @property
     def drift(self) -> DriftState:
-        return self.every("drift", DriftState).get("", DriftState())
+        return self.every(DriftState).get("", DriftState())
 
     @property
     def refits(self) -> list[Refit]:
-        return sorted(self.every("refit", Refit).values(), key=lambda refit: refit.at)
+        return sorted(self.every(Refit).values(), key=lambda refit: refit.at)
+
+    @property
+    def pending_refit(self) -> Refit | None:
+        return next((refit for refit in self.refits if refit.pending), None)
 
     def request_refit(self, cause: str) -> Refit:
         """A new request, or the one that is already waiting or running."""
-        for refit in self.refits:
-            if refit.pending:
-                return refit
-        refit = Refit(secrets.token_hex(6), time.time(), cause)
-        self.put(f"refit/{refit.id}", refit)
+        if not (refit := self.pending_refit):
+            refit = Refit(secrets.token_hex(6), self.clock.now(), cause)
+            self.put(refit, refit.id)
         return refit
 
     def activate(self, version: str) -> None:
         earlier = (v for v in (self.active.version, *self.active.earlier) if v != version)
-        self.put("active", Active(version, tuple(earlier)[:ROLLBACK_DEPTH], at=time.time()))
+        self.put(Active(version, tuple(earlier)[:ROLLBACK_DEPTH], at=self.clock.now()))
+
+    @property
+    def erasures(self) -> Erasures:
+        """Their serial is the offset of the latest."""
+        if self._erasures.serial != self._latest_erasure:
+            times = {name: each.at for name, each in self.every(Erasure).items()}
+            self._erasures = Erasures(self.erasure_key(), times, self._latest_erasure)
+        return self._erasures
 
     def erasure_key(self) -> bytes:
         """Made on first use. If two are made at once, the first in the log stands."""
         given = self.settings.erasure_key
         secret = hashlib.sha256(given.get_secret_value().encode()).digest() if given else b""
-        if not self._records["key"]:
+        if not self._records[ErasureKey]:
             made = secret or secrets.token_bytes(32)
-            self.put(
-                f"key/{secrets.token_hex(4)}", ErasureKey(b"" if given else made, _check(made))
-            )
-        stored = next(iter(self.every("key", ErasureKey).values()))
+            self.put(ErasureKey(b"" if given else made, _check(made)), secrets.token_hex(4))
+        stored = next(iter(self.every(ErasureKey).values()))
         if _check(secret or stored.secret) != stored.check:
             raise UcdError(
                 "UCD_ERASURE_KEY must be as it was at the first erasure: the same, or unset"
@@ -129,6 +141,6 @@ def _check(secret: bytes) -> str:
 
 
 @contextmanager
-def open_control(settings: Settings) -> Iterator[ControlLog]:
+def open_control(settings: Settings, clock: Clock = SYSTEM) -> Iterator[ControlLog]:
     with clients.consumer(settings) as reader, clients.producer(settings) as writer:
-        yield ControlLog(settings, reader, writer)
+        yield ControlLog(settings, reader, writer, clock)

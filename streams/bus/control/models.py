@@ -1,7 +1,6 @@
 """Models in Kafka: a bundle in chunks on one topic, and its checksum on the control topic."""
 
 import hashlib
-import time
 
 import msgpack
 import msgspec
@@ -13,7 +12,7 @@ from ucd_core.bundle import Bundle
 from ucd_core.errors import UcdError
 from ucd_core.starter import STARTER as STARTER_FOLDER
 
-CHUNK = 512 << 10
+CHUNK = clients.LARGEST_BATCH
 NEWEST_KEPT = 3
 """Versions kept beside the active one and those that a rollback returns to."""
 
@@ -23,23 +22,23 @@ def upload(control: ControlLog, bundle: Bundle, source: str) -> str:
     version, data = bundle.verified().version, msgpack.packb(bundle)
     starts = range(0, len(data), CHUNK)
     stored = StoredModel(
-        version, time.time(), source, len(starts), hashlib.sha256(data).hexdigest()
+        version, control.clock.now(), source, len(starts), hashlib.sha256(data).hexdigest()
     )
-    if version not in control.every("model", StoredModel):
-        control.put(f"model/{version}", stored)  # so that a half-written one is pruned in its turn
+    if version not in control.every(StoredModel):
+        control.put(stored, version)  # so that a half-written one is pruned in its turn
     sends = [
         control.writer.send(control.names.models, data[at : at + CHUNK], f"{version}/{n}".encode())
         for n, at in enumerate(starts)
     ]
     first = min(send.get(60).offset for send in sends)
-    control.put(f"model/{version}", msgspec.structs.replace(stored, first_offset=first))
+    control.put(msgspec.structs.replace(stored, first_offset=first), version)
     return version
 
 
 def download(control: ControlLog, version: str) -> Bundle:
     if version == STARTER:
         return Bundle.read(STARTER_FOLDER)
-    stored = control.every("model", StoredModel).get(version)
+    stored = control.every(StoredModel).get(version)
     if stored is None or stored.first_offset is None:
         raise UcdError(f"model {version} is not stored whole: `ucd models` lists those that are")
     chunks = dict.fromkeys((f"{version}/{n}".encode() for n in range(stored.chunks)), b"")
@@ -47,7 +46,7 @@ def download(control: ControlLog, version: str) -> Bundle:
         partitions = clients.partitions_of(reader, control.names.models)
         starts = dict.fromkeys(partitions, stored.first_offset)
         for record in clients.read_range(reader, starts, reader.end_offsets(partitions)):
-            if record.key in chunks:
+            if record.key and record.key in chunks:
                 chunks[record.key] = record.value or b""
     data = b"".join(chunks.values())
     if hashlib.sha256(data).hexdigest() != stored.sha256:
@@ -59,10 +58,10 @@ def promote(control: ControlLog, version: str) -> None:
     """Make a stored version the active one, and prune those that nothing needs."""
     control.activate(version)
     needed = {version, *control.active.earlier}
-    oldest_first = sorted(control.every("model", StoredModel).values(), key=lambda model: model.at)
+    oldest_first = sorted(control.every(StoredModel).values(), key=lambda model: model.at)
     for model in oldest_first[:-NEWEST_KEPT]:
         if model.version not in needed:
             for n in range(model.chunks):
                 control.writer.send(control.names.models, None, f"{model.version}/{n}".encode())
             control.writer.flush()
-            control.put(f"model/{model.version}", None)
+            control.delete(StoredModel, model.version)

@@ -2,25 +2,27 @@
 
 import logging
 import secrets
-import shutil
 import socket
 import threading
-import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
+from pathlib import Path
 
 import torch
 
 from streams.bus import metrics
 from streams.bus.control import models
-from streams.bus.control.leader import Leader
+from streams.bus.control.leader import Leader, lead
 from streams.bus.control.log import ControlLog, open_control
-from streams.bus.control.tables import erasures_of
-from streams.bus.kafka import clients, records
+from streams.bus.kafka import records
+from streams.bus.kafka.failures import Unreachable
+from streams.bus.kafka.positions import Position
 from streams.bus.kafka.records import STARTER, Heartbeat
+from streams.clock import Clock, Timer
 from streams.detect.erasure import Erasures
 from streams.settings import Settings
+from ucd_core.cache import empty_cache
 from ucd_core.errors import UcdError
 from ucd_core.model import Model
 
@@ -31,112 +33,90 @@ log = logging.getLogger("ucd")
 
 
 class ControlPlane:
-    """The worker reads `model` and `erasures`, and calls `count` and `report`."""
+    """The worker reads these attributes, and calls `report`."""
 
     model: Model
+    model_error: str | None = None
+    erasures: Erasures
+    erased = -1  # the serial of the latest erasure that the trainer and its cache are clear of
+    bookmarks: dict[str, Position]
 
-    def __init__(self, settings: Settings, device: torch.device) -> None:
-        self._settings, self._device = settings, device
+    def __init__(self, settings: Settings, device: torch.device, clock: Clock) -> None:
+        self._settings, self._device, self._clock = settings, device, clock
         self.worker_id = f"{socket.gethostname()}-{secrets.token_hex(3)}"
-        self.erasures = -1, Erasures()  # with the control offset of the latest
-        self._tried, self._tried_at = "", 0.0
-        self._model_error: str | None = None
-        self._pulses: deque[Heartbeat] = deque(maxlen=100)
-        self._counts: deque[list[float]] = deque(maxlen=60)  # minute, comments, alerts raised
-        self._comments = 0
+        self._tried, self._retry = "", Timer(clock, RETRY_SECONDS)
+        self._heartbeats: deque[Heartbeat] = deque(maxlen=100)
         self._leading = False
-        with open_control(settings) as control:
+        with open_control(settings, clock) as control:
             self._follow(control)
 
-    def count(self, comments: int, raised: int) -> None:
-        minute = time.monotonic() // 60
-        if not self._counts or self._counts[-1][0] != minute:
-            self._counts.append([minute, 0, 0])
-        self._counts[-1][1] += comments
-        self._counts[-1][2] += raised
-        self._comments += comments
+    def report(self, heartbeat: Heartbeat) -> None:
+        self._heartbeats.append(heartbeat)
+        self._leading = heartbeat.ready and 0 in heartbeat.partitions
 
-    def report(
-        self,
-        ready: bool,
-        model: str,
-        partitions: list[int],
-        follow_partitions: list[int],
-        erased: int,
-        open_sessions: int,
-        observations: list[list[float]],
-    ) -> None:
-        recent = [row for row in self._counts if row[0] > time.monotonic() // 60 - 60]
-        comments, raised = (int(sum(row[column] for row in recent)) for column in (1, 2))
-        self._pulses.append(
-            Heartbeat(
-                self.worker_id,
-                time.time(),
-                ready,
-                model,
-                self._model_error,
-                partitions,
-                follow_partitions,
-                erased,
-                open_sessions,
-                self._comments,
-                observations,
-                comments,
-                raised,
-            )
-        )
-        self._comments, self._leading = 0, ready and 0 in partitions
-
-    def start(self, fail: Callable[[BaseException], None]) -> None:
-        threading.Thread(target=self._run, args=(fail,), name="plane", daemon=True).start()
+    def start(self, cache_stamp: Path, fail: Callable[[BaseException], None]) -> None:
+        """`cache_stamp` is a file for the erasures that this worker has emptied the cache for."""
+        self._cache_stamp = cache_stamp
+        threading.Thread(target=self._run, args=(fail,), name="control", daemon=True).start()
 
     def _run(self, fail: Callable[[BaseException], None]) -> None:
         while True:
             try:
                 self._serve()
-            except clients.Unreachable as error:
+            except Unreachable as error:
                 log.warning("control: %s", error)
-                time.sleep(1)
+                self._clock.sleep(1)
             except Exception as error:
                 fail(error)
 
     def _serve(self) -> None:
-        with open_control(self._settings) as control, ExitStack() as leadership:
-            leader, led_at = None, 0.0
+        with open_control(self._settings, self._clock) as control, ExitStack() as leadership:
+            leader: Leader | None = None
+            handover = Timer(self._clock, HANDOVER_SECONDS)
             while True:
                 control.refresh()
                 self._follow(control)
-                while self._pulses:
-                    control.writer.send(control.names.pulses, records.pack(self._pulses.popleft()))
+                while self._heartbeats:
+                    heartbeat = records.pack(self._heartbeats.popleft())
+                    control.writer.send(control.names.heartbeats, heartbeat)
                 if self._leading:
-                    leader = leader or leadership.enter_context(Leader(control))
+                    leader = leader or leadership.enter_context(lead(control))
                     leader.step(self.model.version)
-                    led_at = time.monotonic()
-                elif leader and time.monotonic() - led_at > HANDOVER_SECONDS:
+                    handover.restart()
+                elif leader and handover.expired:
                     leadership.close()
                     leader = None
-                time.sleep(BEAT_SECONDS)
+                if not leader or leader.is_clear_of(self.erasures):
+                    self._empty_cache()
+                self._clock.sleep(BEAT_SECONDS)
+
+    def _empty_cache(self) -> None:
+        """Only now, as a trainer that held an erased user's text could have cached its rating."""
+        if self.erased < self.erasures.serial:
+            stamp = self._cache_stamp
+            if not stamp.exists() or stamp.read_bytes() != self.erasures.stamp:
+                empty_cache(self._settings.teacher_cache)
+                stamp.write_bytes(self.erasures.stamp)
+            self.erased = self.erasures.serial
 
     def _follow(self, control: ControlLog) -> None:
-        if control.latest_erasure > self.erasures[0]:
-            shutil.rmtree(self._settings.teacher_cache, ignore_errors=True)
-            self.erasures = control.latest_erasure, erasures_of(control)
+        self.erasures, self.bookmarks = control.erasures, control.every(Position)
         active = control.active
-        retry = self._model_error and time.monotonic() - self._tried_at > RETRY_SECONDS
-        if active.version != self._tried or retry:
-            self._model_error = None
+        if active.version != self._tried or (self.model_error and self._retry.expired):
+            self.model_error = None
             for version in active.version, *active.earlier, STARTER:
                 if self._load(control, version) or self._tried:
                     break  # a worker that already has a model keeps it
-            self._tried, self._tried_at = active.version, time.monotonic()
+            self._tried = active.version
+            self._retry.restart()
 
     def _load(self, control: ControlLog, version: str) -> bool:
         try:
             self.model = models.download(control, version).open(self._device)
         except UcdError as error:
-            if version == STARTER or isinstance(error, clients.Unreachable):
+            if version == STARTER or isinstance(error, Unreachable):
                 raise
-            self._model_error = str(error)
+            self.model_error = str(error)
             log.error("%s", error)
             return False
         metrics.MODEL.info({"version": self.model.version})

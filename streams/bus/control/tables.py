@@ -1,74 +1,56 @@
-"""Read the workers' tables from outside, through their changelogs.
+"""The workers' tables as seen from outside, through their changelogs, less what is erased."""
 
-The sessions' changelog is also the training sample's source. It already spans all partitions,
-survives restarts and follows deletes and erasures, so no second copy of anyone's text is kept.
-"""
-
-import time
+from collections import Counter, defaultdict
 
 from streams.bus.control.log import ControlLog
 from streams.bus.kafka import clients
-from streams.bus.kafka.records import Erasure
+from streams.bus.kafka.changelog import Changelog
 from streams.bus.kafka.topics import partition_of
-from streams.bus.stages.session_cache import key_of
-from streams.detect.erasure import Erasures
 from streams.detect.graph import edges
 from streams.detect.graph.follows import Graph
-from streams.detect.sessions import window as stored
+from streams.detect.sessions import window
 from streams.detect.sessions.window import Session
 
-RECENT_RECORDS, RECENT_SESSIONS = 200_000, 5000
+RECENT_RECORDS, RECENT_SESSIONS, RECENT_BYTES = 200_000, 5000, 128 << 20
 
 
-def erasures_of(control: ControlLog) -> Erasures:
-    times = {name: each.at for name, each in control.every("erased", Erasure).items()}
-    return Erasures(control.erasure_key(), times) if times else Erasures()
+def _opened(control: ControlLog, value: bytes) -> Session:
+    session = window.unpack(value)
+    if erasures := control.erasures:
+        erasures.scrub(session, control.clock.now())
+    return session
 
 
 def recent_sessions(control: ControlLog) -> list[Session]:
-    """The sessions that changed last, in equal numbers from every partition."""
+    """The sessions that changed last, in equal shares from every partition."""
+    changelog = Changelog(control.names.changelog("sessions"))
+    latest: dict[int, dict[bytes | None, bytes]] = defaultdict(dict)
+    sizes: Counter[int] = Counter()
     with clients.consumer(control.settings) as reader:
-        count = len(clients.partitions_of(reader, control.names.sessions))
-        latest: list[dict[bytes, bytes]] = [{} for _ in range(count)]
-        for record in clients.read_topic(reader, control.names.sessions, RECENT_RECORDS // count):
-            kept = latest[record.partition]
-            kept.pop(record.key, None)
+        count = len(clients.partitions_of(reader, changelog.topic))
+        for record in changelog.read(reader, RECENT_RECORDS // count):
+            kept, number = latest[record.partition], record.partition
+            sizes[number] += len(record.value or b"") - len(kept.pop(record.key, b""))
             if record.value:
                 kept[record.key] = record.value
-            if len(kept) > RECENT_SESSIONS // count:
-                del kept[next(iter(kept))]
-    sessions = [stored.unpack(value) for kept in latest for value in kept.values()]
-    erasures = erasures_of(control)
-    for session in sessions if erasures.times else ():
-        erasures.scrub(session, time.time())
-    return sessions
+            while len(kept) > RECENT_SESSIONS // count or sizes[number] > RECENT_BYTES // count:
+                sizes[number] -= len(kept.pop(next(iter(kept))))
+    return [_opened(control, value) for kept in latest.values() for value in kept.values()]
 
 
 def find_session(control: ControlLog, session_id: str) -> Session | None:
-    """Reads the session's partition backwards in growing steps, to find a recent one quickly."""
+    changelog = Changelog(control.names.changelog("sessions"))
     with clients.consumer(control.settings) as reader:
-        partitions = clients.partitions_of(reader, control.names.sessions)
-        home = partitions[partition_of(session_id.encode(), len(partitions))]
-        first, end = reader.beginning_offsets([home])[home], reader.end_offsets([home])[home]
-        step, key = 1000, key_of(session_id)
-        while end > first:
-            start = max(first, end - step)
-            if found := [
-                r.value
-                for r in clients.read_range(reader, {home: start}, {home: end})
-                if r.key == key
-            ]:
-                return stored.unpack(found[-1]) if found[-1] else None
-            end, step = start, step * 4
-    return None
+        count = len(clients.partitions_of(reader, changelog.topic))
+        home = partition_of(session_id.encode(), count)
+        value = changelog.find(reader, home, window.key_of(session_id))
+    return _opened(control, value) if value else None
 
 
 def read_graph(control: ControlLog) -> Graph:
-    graph, erasures, now = Graph(), erasures_of(control), time.time()
+    graph = Graph()
     with clients.consumer(control.settings) as reader:
-        for record in clients.read_topic(reader, control.names.graph):
-            if record.value:
-                event = edges.unpack(record.value)
-                if not (erasures.times and erasures.covers_edge(event, now)):
-                    graph.apply(event)
+        records = Changelog(control.names.changelog("graph")).read(reader)
+        stored = (edges.unpack(record.value) for record in records if record.value)
+        control.erasures.rebuild(graph, stored, control.clock.now())
     return graph

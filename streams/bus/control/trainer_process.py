@@ -6,34 +6,39 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 from pathlib import Path
 
 import msgspec
 from pydantic import SecretStr
 
-from streams.bus.kafka.records import Active, Refit
+from streams.bus.kafka.records import Active
+from streams.clock import Clock, Timer
 from streams.refit.outcome import Outcome
 from streams.settings import Settings
+
+MODULE = "streams.bus.control.trainer"
+
+
+class Report(msgspec.Struct, omit_defaults=True):
+    """One line of the trainer's output. It sets one field."""
+
+    stage: str | None = None
+    clear_through: int | None = None  # the serial of an erasure that leaves its sample untouched
+    holds_erased: bool = False
+    outcome: Outcome | None = None
 
 
 class TrainerProcess:
     """The trainer ends when its standard input closes, so it cannot outlive the worker."""
 
-    def __init__(self, settings: Settings, refit: Refit, against: Active) -> None:
-        self.refit, self.against, self.stage = refit, against, "starting"
+    def __init__(self, settings: Settings, clock: Clock, refit_id: str, against: Active) -> None:
+        self.refit_id, self.against = refit_id, against
+        self.stage, self.clear_through, self.holds_erased = "starting", -1, False
         self.folder = Path(tempfile.mkdtemp(prefix="candidate-", dir=settings.data_dir))
-        self._timeout, self._began = settings.refit_timeout, time.monotonic()
-        self._verdict: Outcome | None = None
+        self._timeout = Timer(clock, settings.refit_timeout)
+        self._outcome: Outcome | None = None
         self._process = subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                "streams.bus.control.trainer",
-                str(self.folder),
-                against.version,
-            ],
+            [sys.executable, "-P", "-m", MODULE, str(self.folder), against.version],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
@@ -52,26 +57,26 @@ class TrainerProcess:
     def _listen(self) -> None:
         for line in self._process.stdout or ():
             try:
-                message = msgspec.json.decode(line, type=Outcome | str)
+                report = msgspec.json.decode(line, type=Report)
             except ValueError:
                 continue  # a library printed something
-            if isinstance(message, str):
-                self.stage = message
-            else:
-                self._verdict = message
+            self.stage, self._outcome = report.stage or self.stage, report.outcome or self._outcome
+            self.holds_erased |= report.holds_erased
+            if report.clear_through is not None:
+                self.clear_through = report.clear_through
+
+    @property
+    def alive(self) -> bool:
+        return self._listener.is_alive() and not self._timeout.expired
 
     def outcome(self) -> Outcome | None:
         """None while it is still at work."""
+        if self.alive or self._outcome:
+            return self._outcome
         if self._listener.is_alive():
-            late = time.monotonic() - self._began > self._timeout
-            return (
-                Outcome("failed", f"timed out after {self._timeout:g} s (UCD_REFIT_TIMEOUT)")
-                if late
-                else None
-            )
-        return self._verdict or Outcome(
-            "failed", f"the trainer ended with status {self._process.wait()}"
-        )
+            seconds = self._timeout.seconds
+            return Outcome("failed", f"timed out after {seconds:g} s (UCD_REFIT_TIMEOUT)")
+        return Outcome("failed", f"the trainer ended with status {self._process.wait()}")
 
     def close(self) -> None:
         self._process.kill()

@@ -1,9 +1,12 @@
-"""The Faust app's configuration."""
+"""The Faust app, its tables and its channels, configured."""
 
 import asyncio
 from pathlib import Path
 
 import faust
+import faust.auth
+from faust.channels import Channel
+from mode.utils.queues import FlowControlEvent, ThrowableQueue
 
 from streams.bus.driver.transport import App, Table
 from streams.bus.kafka import clients
@@ -19,21 +22,28 @@ _ROCKSDB = {
 """For each partition. Faust's defaults allow 2 GB of cache and 192 MB of write buffers."""
 
 
-def build_app(settings: Settings, worker_id: str, folder: Path) -> App:
-    context, credentials = clients.tls_context(settings), None
-    if settings.sasl_password:
-        credentials = faust.SASLCredentials(
-            username=settings.sasl_username,
-            password=settings.sasl_password.get_secret_value(),
+def _credentials(settings: Settings) -> faust.auth.Credentials | None:
+    options = clients.connection(settings, asynchronous=True)
+    context = options["ssl_context"]
+    if tokens := options.get("sasl_oauth_token_provider"):
+        return faust.auth.OAuthCredentials(oauth_cb=tokens, ssl_context=context)
+    if settings.sasl_mechanism:
+        return faust.SASLCredentials(
+            username=options["sasl_plain_username"],
+            password=options["sasl_plain_password"],
             mechanism=settings.sasl_mechanism,
             ssl_context=context,
         )
+    return faust.SSLCredentials(context) if context else None
+
+
+def build_app(settings: Settings, worker_id: str, folder: Path) -> App:
     return App(
         Names.of(settings).group,
         loop=asyncio.get_running_loop(),
         broker=[f"kafka://{address}" for address in settings.broker.split(",")],
         broker_client_id=worker_id,
-        broker_credentials=credentials or (faust.SSLCredentials(context) if context else None),
+        broker_credentials=_credentials(settings),
         broker_session_timeout=settings.session_timeout,
         broker_heartbeat_interval=settings.session_timeout / 10,
         broker_request_timeout=max(40.0, settings.session_timeout),
@@ -41,7 +51,7 @@ def build_app(settings: Settings, worker_id: str, folder: Path) -> App:
         broker_max_poll_records=CHUNK_RECORDS,
         broker_max_poll_interval=86400.0,  # a long recovery or erasure fetches nothing meanwhile
         consumer_max_fetch_size=1 << 20,
-        producer_max_batch_size=1 << 19,
+        producer_max_batch_size=clients.LARGEST_BATCH,
         producer_max_request_size=clients.LARGEST_VALUE,
         producer_request_timeout=40.0,
         key_serializer="raw",  # a typed codec would let a record's `__faust` key choose a class
@@ -56,6 +66,12 @@ def build_app(settings: Settings, worker_id: str, folder: Path) -> App:
         stream_wait_empty=False,
         web_enabled=False,
     )
+
+
+def build_channel(app: App) -> Channel:
+    """In-process. Faust's own queues stop and empty in a rebalance, which would strand a caller."""
+    flowing = FlowControlEvent(initially_suspended=False)
+    return Channel(app, queue=ThrowableQueue(flow_control=flowing))
 
 
 def build_table(app: App, name: str, partitions: int) -> Table:

@@ -2,20 +2,23 @@
 
 import asyncio
 from collections.abc import Awaitable
-from typing import Any
+
+from streams.bus.driver.transport import Producer
 
 MOST_PENDING = 5000
 
 
 class Outbox:
-    def __init__(self, producer: Any) -> None:
+    """Remembers each send until a `barrier` has seen it succeed."""
+
+    def __init__(self, producer: Producer) -> None:
         self._producer = producer
-        self._pending: set[Awaitable[Any]] = set()
+        self._pending: set[Awaitable[object]] = set()
 
     async def send(
-        self, topic: str, key: bytes | None, value: bytes, partition: int | None = None, **more: Any
+        self, topic: str, key: bytes | None, value: bytes, partition: int | None = None
     ) -> None:
-        self._pending.add(await self._producer.raw.send(topic, value, key, partition, **more))
+        self._pending.add(await self._producer.raw.send(topic, value, key, partition))
         if len(self._pending) >= MOST_PENDING:
             await self.barrier()
 

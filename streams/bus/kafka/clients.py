@@ -1,24 +1,36 @@
-"""Kafka clients, all built from one set of settings."""
+"""Kafka clients, all built from one set of settings. Every consumer reads committed."""
 
-import socket
 import ssl
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from time import monotonic
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, Protocol
 
+from aiokafka import AIOKafkaConsumer
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition, errors
 
+from streams.bus.kafka import oauth
+from streams.bus.kafka.failures import MissingTopic, explained
 from streams.settings import Settings
 from ucd_core.errors import UcdError
 
 LARGEST_VALUE = 4 << 20
 """Of a record that we write. A full window of the longest comments is below it."""
-CONNECT_MS, REQUEST_MS = 4000, 20_000
+LARGEST_BATCH = 1 << 19
+"""Of smaller records that are sent together."""
+ISOLATION = "read_committed"
+CONNECT_MS, REQUEST_MS, POLL_MS = 4000, 20_000, 200
 
 
-class Unreachable(UcdError):
-    """The broker does not answer. A worker waits for it, and a command gives up."""
+class Record(Protocol):
+    """A record as either client hands it over."""
+
+    topic: str
+    partition: int
+    offset: int
+    timestamp: int  # milliseconds
+    key: bytes | None
+    value: bytes | None
+    headers: list[tuple[str, bytes]]
 
 
 def tls_context(settings: Settings) -> ssl.SSLContext | None:
@@ -36,96 +48,63 @@ def tls_context(settings: Settings) -> ssl.SSLContext | None:
     return context
 
 
-def connection(settings: Settings) -> dict[str, Any]:
+def connection(settings: Settings, asynchronous: bool = False) -> dict[str, Any]:
     """The arguments that kafka-python and aiokafka share."""
     protocol = "SSL" if settings.uses_tls else "PLAINTEXT"
-    options = {
+    options: dict[str, Any] = {
         "bootstrap_servers": settings.broker.split(","),
-        "security_protocol": f"SASL_{protocol}" if settings.sasl_password else protocol,
+        "security_protocol": f"SASL_{protocol}" if settings.sasl_mechanism else protocol,
         "ssl_context": tls_context(settings),
     }
-    if settings.sasl_password:
-        options |= {
-            "sasl_mechanism": settings.sasl_mechanism,
-            "sasl_plain_username": settings.sasl_username,
-            "sasl_plain_password": settings.sasl_password.get_secret_value(),
-        }
+    if settings.sasl_mechanism:
+        options["sasl_mechanism"] = settings.sasl_mechanism
+    if settings.sasl_mechanism == "OAUTHBEARER":
+        tokens = oauth.tokens_for(settings)
+        options["sasl_oauth_token_provider"] = oauth.AsyncTokens(tokens) if asynchronous else tokens
+    elif settings.sasl_password:
+        options["sasl_plain_username"] = settings.sasl_username
+        options["sasl_plain_password"] = settings.sasl_password.get_secret_value()
     return options
-
-
-def _listening(settings: Settings) -> bool:
-    for address in settings.broker.split(",")[:2]:
-        host, _, port = address.rpartition(":")
-        try:
-            socket.create_connection((host.strip("[]"), int(port)), timeout=1).close()
-        except (OSError, OverflowError):
-            continue
-        return True
-    return False
-
-
-@contextmanager
-def explained(settings: Settings) -> Iterator[None]:
-    """Turn the client's errors into ones that name the fix."""
-    try:
-        yield
-    except errors.AuthorizationError as error:
-        raise UcdError(
-            f"the broker refused access ({error}): see the ACLs in docs/security.md"
-        ) from None
-    except errors.SaslAuthenticationFailedError:
-        raise UcdError(
-            "the broker refused the login: check UCD_SASL_USERNAME and UCD_SASL_PASSWORD"
-        ) from None
-    except (errors.KafkaTimeoutError, errors.KafkaConnectionError, ssl.SSLError, ConnectionError):
-        if _listening(settings):
-            raise Unreachable(
-                f"the broker at {settings.broker} did not answer: it may be busy, or the UCD_TLS* "
-                "and UCD_SASL_* settings (certificate, password) may not suit it"
-            ) from None
-        raise Unreachable(
-            f"no broker at {settings.broker}: start one with `make broker`, or set UCD_BROKER"
-        ) from None
-    except errors.KafkaError as error:
-        raise (Unreachable if error.retriable else UcdError)(f"Kafka reported {error}") from None
-
-
-def _options(settings: Settings) -> dict[str, Any]:
-    limits = {"bootstrap_timeout_ms": CONNECT_MS, "reconnect_backoff_max_ms": 1000}
-    return connection(settings) | limits | {"request_timeout_ms": REQUEST_MS}
 
 
 @contextmanager
 def _opened(settings: Settings, kind: Any, **options: Any) -> Iterator[Any]:
     with explained(settings):
-        client = kind(**_options(settings), **options)
+        client = kind(
+            **connection(settings),
+            bootstrap_timeout_ms=CONNECT_MS,
+            reconnect_backoff_max_ms=1000,
+            request_timeout_ms=REQUEST_MS,
+            **options,
+        )
         try:
             yield client
         finally:
             client.close(**({"timeout": 2} if kind is KafkaProducer else {}))
 
 
-def admin(settings: Settings) -> Any:
+def admin(settings: Settings) -> AbstractContextManager[KafkaAdminClient]:
     return _opened(settings, KafkaAdminClient)
 
 
-def producer(settings: Settings) -> Any:
+def producer(settings: Settings) -> AbstractContextManager[KafkaProducer]:
     """Idempotent, and acknowledged by all replicas."""
     return _opened(
         settings,
         KafkaProducer,
         allow_auto_create_topics=False,
         max_request_size=LARGEST_VALUE,
-        batch_size=1 << 18,
+        batch_size=LARGEST_BATCH // 2,
         linger_ms=5,
     )
 
 
-def consumer(settings: Settings, group: str | None = None) -> Any:
+def consumer(settings: Settings) -> AbstractContextManager[KafkaConsumer]:
+    """In no group: the caller assigns it partitions."""
     return _opened(
         settings,
         KafkaConsumer,
-        group_id=group,
+        isolation_level=ISOLATION,
         enable_auto_commit=False,
         allow_auto_create_topics=False,
         auto_offset_reset="earliest",
@@ -136,16 +115,26 @@ def consumer(settings: Settings, group: str | None = None) -> Any:
     )
 
 
-def partitions_of(reader: Any, topic: str) -> list[TopicPartition]:
+def async_consumer(settings: Settings) -> AIOKafkaConsumer:
+    """In no group, and not yet started."""
+    return AIOKafkaConsumer(
+        **connection(settings, asynchronous=True),
+        isolation_level=ISOLATION,
+        enable_auto_commit=False,
+        auto_offset_reset="earliest",
+    )
+
+
+def partitions_of(reader: KafkaConsumer, topic: str) -> list[TopicPartition]:
     numbers = reader.partitions_for_topic(topic)
     if not numbers:
-        raise UcdError(f"no worker has run here: there is no topic {topic}. Start `ucd worker`")
+        raise MissingTopic(topic)
     return [TopicPartition(topic, number) for number in sorted(numbers)]
 
 
 def read_range(
-    reader: Any, starts: Mapping[TopicPartition, int], ends: Mapping[TopicPartition, int]
-) -> Iterator[Any]:
+    reader: KafkaConsumer, starts: Mapping[TopicPartition, int], ends: Mapping[TopicPartition, int]
+) -> Iterator[Record]:
     """Every record from each partition's start up to its end."""
     for partition, start in starts.items():
         reader.assign([partition])
@@ -155,18 +144,17 @@ def read_range(
                 yield record
 
 
-def read_up_to(reader: Any, partition: TopicPartition, end: int) -> Iterator[Any]:
+def read_up_to(reader: KafkaConsumer, partition: TopicPartition, end: int) -> Iterator[Record]:
     """Carry on reading an assigned partition until it has passed `end`."""
-    heard = monotonic()
-    while reader.position(partition) < end:
-        if records := reader.poll(timeout_ms=200).get(partition):
-            yield from records
-            heard = monotonic()
-        elif monotonic() - heard > REQUEST_MS / 1000:
+    idle_polls = 0
+    while (position := reader.position(partition)) < end:
+        yield from reader.poll(timeout_ms=POLL_MS).get(partition, ())
+        idle_polls = idle_polls + 1 if reader.position(partition) == position else 0
+        if idle_polls * POLL_MS > REQUEST_MS:
             raise errors.KafkaTimeoutError("the broker sent no records")
 
 
-def read_topic(reader: Any, topic: str, last: int | None = None) -> Iterator[Any]:
+def read_topic(reader: KafkaConsumer, topic: str, last: int | None = None) -> Iterator[Record]:
     """What the topic holds now, or the `last` offsets of each of its partitions."""
     partitions = partitions_of(reader, topic)
     starts, ends = reader.beginning_offsets(partitions), reader.end_offsets(partitions)

@@ -1,131 +1,126 @@
-"""The topics: their names, how they are created, and what is checked about ones that exist."""
+"""The topics: their names, and how each should be set up."""
 
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from kafka import errors
-from kafka.admin import ConfigResource
+import msgspec
 from kafka.partitioner import murmur2
 
-from streams.bus.kafka import clients
+from streams.bus.kafka.clients import LARGEST_VALUE
 from streams.settings import DAY, Settings
-from ucd_core.errors import UcdError
 
-COMPACTED_WITHIN = DAY
-TOMBSTONES_KEPT = DAY
+HOUR = 3600.0
+COMPACTED_WITHIN, TOMBSTONES_KEPT = 6 * HOUR, DAY
+SHORTEST_SEGMENT = 4 * HOUR
+"""Managed services refuse very short times for compaction and for segments."""
+
+TABLES = {"sessions": ("comments", "ucd-rerouted"), "graph": ("follows",)}
+"""Each table, with the topics that its stage reads. They all have as many partitions as the first.
+
+A topic whose name starts with `ucd-` is ours. The others are the user's.
+"""
 
 
 @dataclass(frozen=True)
 class Names:
+    """The group and the topics, each behind the user's prefix."""
+
+    prefix: str = ""
     group: str = "ucd"
     comments: str = "comments"
     follows: str = "follows"
     alerts: str = "bullying-alerts"
     dead_letters: str = "ucd-dead-letters"
     rerouted: str = "ucd-rerouted"
-    sessions: str = "ucd-sessions-changelog"
-    graph: str = "ucd-graph-changelog"
     control: str = "ucd-control"
     models: str = "ucd-models"
-    pulses: str = "ucd-pulses"
+    heartbeats: str = "ucd-pulses"
 
     @classmethod
     def of(cls, settings: Settings) -> "Names":
         return cls(*(settings.topic_prefix + str(field.default) for field in fields(cls)))
 
+    def changelog(self, table: str) -> str:
+        """The name that Faust gives it."""
+        return f"{self.group}-{table}-changelog"
+
+    def inputs(self, *tables: str) -> list[str]:
+        """The topics that feed these tables or, by default, any."""
+        return [self.prefix + topic for table in tables or TABLES for topic in TABLES[table]]
+
+    def is_users_input(self, topic: str) -> bool:
+        return topic in self.inputs() and not topic.startswith(f"{self.group}-")
+
 
 class Topic(NamedTuple):
+    """A topic that exists."""
+
     partitions: int
     identity: str  # changes when a topic is deleted and made again
 
 
-class _Plan(NamedTuple):
+class Plan(msgspec.Struct):
+    """A topic to create.
+
+    `config` has only what the strictest large service, MSK Serverless, lets a topic set. `optional`
+    bounds how long old text stays, and is asked for where the cluster allows it.
+    """
+
+    name: str
+    partitions: int
+    any_partitions: bool  # whether another number will do
     config: dict[str, str]
-    partitions: int | None = None  # exactly so many; otherwise any number will do
+    optional: dict[str, str]
 
 
-def _expiring(seconds: float) -> dict[str, str]:
+def _ms(seconds: float) -> str:
+    return str(round(seconds * 1000))
+
+
+def _expiring(name: str, partitions: int, seconds: float, any_partitions: bool) -> Plan:
     """Kafka deletes whole segments, so they roll often enough for the time to hold."""
-    ms = round(seconds * 1000)
-    return {
-        "cleanup.policy": "delete",
-        "retention.ms": str(ms),
-        "segment.ms": str(max(ms // 7, 60_000)),
-    }
+    config = {"cleanup.policy": "delete", "retention.ms": _ms(seconds)}
+    optional = {"segment.ms": _ms(max(seconds / 7, SHORTEST_SEGMENT))}
+    return Plan(name, partitions, any_partitions, config, optional)
 
 
-def _compacted(within: float) -> dict[str, str]:
-    return {
-        "cleanup.policy": "compact",
-        "max.compaction.lag.ms": str(round(within * 1000)),
-        "min.compaction.lag.ms": "600000",  # time for an owner to repair a fenced write
-        "delete.retention.ms": str(round(TOMBSTONES_KEPT * 1000)),
+def _compacted(name: str, partitions: int) -> Plan:
+    optional = {
+        "max.compaction.lag.ms": _ms(COMPACTED_WITHIN),
+        "min.compaction.lag.ms": _ms(600),  # time for an owner to repair a fenced write
+        "delete.retention.ms": _ms(TOMBSTONES_KEPT),
         "segment.bytes": str(64 << 20),
     }
+    return Plan(name, partitions, False, {"cleanup.policy": "compact"}, optional)
 
 
-def ensure_public(settings: Settings, *topics: str) -> dict[str, Topic]:
-    """Create the input or alert topics if they are missing."""
-    with clients.admin(settings) as admin:
-        return _ensure(admin, settings, dict.fromkeys(topics, _Plan(_expiring(settings.retention))))
+def _for_large_records(plan: Plan) -> Plan:
+    plan.config["max.message.bytes"] = str(LARGEST_VALUE)
+    return plan
 
 
-def ensure_all(settings: Settings) -> dict[str, Topic]:
-    names = Names.of(settings)
-    found = ensure_public(settings, names.comments, names.follows, names.alerts)
-    large = {"max.message.bytes": str(clients.LARGEST_VALUE)}
-    expiring, table = _expiring(settings.retention) | large, _compacted(COMPACTED_WITHIN) | large
-    plans = {
-        names.dead_letters: _Plan(expiring),
-        names.rerouted: _Plan(expiring, found[names.comments].partitions),
-        names.sessions: _Plan(table, found[names.comments].partitions),
-        names.graph: _Plan(table, found[names.follows].partitions),
-        names.control: _Plan(_compacted(3600), 1),
-        names.models: _Plan(_compacted(DAY), 1),
-        names.pulses: _Plan(_expiring(DAY), 1),
-    }
-    with clients.admin(settings) as admin:
-        return found | _ensure(admin, settings, plans)
-
-
-def _ensure(admin: Any, settings: Settings, plans: dict[str, _Plan]) -> dict[str, Topic]:
-    existing = set(admin.list_topics())
-    for name, plan in plans.items():
-        if name not in existing:
-            options = {
-                "num_partitions": plan.partitions or settings.partitions,
-                "replication_factor": -1,  # the cluster's own
-                "configs": plan.config,
-            }
-            with suppress(errors.TopicAlreadyExistsError):  # another worker was first
-                admin.create_topics({name: options})
-    admin.wait_for_topics(list(plans), timeout_ms=clients.REQUEST_MS)
-    found = {
-        topic["name"]: Topic(len(topic["partitions"]), str(topic.get("topic_id")))
-        for topic in admin.describe_topics(list(plans))
-    }
-    resources = [
-        ConfigResource("TOPIC", name, {"cleanup.policy": None})
-        for name in plans
-        if name in existing
+def plan_topics(settings: Settings, existing: Mapping[str, Topic]) -> list[Plan]:
+    """Every topic. An input that has gone from a cluster in use gets its old partitions back."""
+    names, plans = Names.of(settings), []
+    for table in TABLES:
+        inputs, changelog = names.inputs(table), names.changelog(table)
+        first = existing.get(inputs[0]) or (names.control in existing and existing.get(changelog))
+        count = first.partitions if first else settings.partitions
+        for name in inputs:
+            plan = _expiring(name, count, settings.retention, any_partitions=name == inputs[0])
+            plans.append(plan if names.is_users_input(name) else _for_large_records(plan))
+        plan = _compacted(changelog, count)
+        plans.append(plan if table == "graph" else _for_large_records(plan))
+    return [
+        *plans,
+        _expiring(names.alerts, settings.partitions, settings.retention, any_partitions=True),
+        _expiring(names.dead_letters, settings.partitions, settings.retention, any_partitions=True),
+        _expiring(names.heartbeats, 1, DAY, any_partitions=False),
+        _compacted(names.models, 1),
+        _compacted(names.control, 1),
     ]
-    configs = admin.describe_configs(resources, config_filter="all")["topic"] if resources else {}
-    for name, plan in plans.items():
-        wanted = plan.config["cleanup.policy"]
-        policy = configs.get(name, {}).get("cleanup.policy", {}).get("value", wanted)
-        if policy != wanted:
-            raise UcdError(
-                f"topic {name} has cleanup.policy={policy}, which would lose data: "
-                f"set cleanup.policy={wanted} on it"
-            )
-        if plan.partitions not in (None, found[name].partitions):
-            raise UcdError(
-                f"topic {name} has {found[name].partitions} partitions and needs "
-                f"{plan.partitions}: see 'Changing the number of partitions' in docs/operating.md"
-            )
-    return found
 
 
 @lru_cache(1 << 16)

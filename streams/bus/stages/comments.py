@@ -1,82 +1,104 @@
-"""The work of the comments agent: route each record to its session, have it scored, send alerts."""
+"""The comments stage: route each record to its session, have it scored, and send the alerts."""
 
-import time
-from collections.abc import Awaitable, Callable
-from typing import Any
-from zlib import crc32
+import asyncio
+from collections.abc import Mapping
+from statistics import median_high
 
 import msgspec
 
 from streams.alerts import Alert
 from streams.bus import metrics
-from streams.bus.driver.outbox import Outbox
-from streams.bus.driver.transport import Records
-from streams.bus.kafka.topics import Names, Topic, partition_of
-from streams.bus.stages.intake import Intake
+from streams.bus.driver.chunk import Chunk
+from streams.bus.driver.store import ChangelogStore, Changes
+from streams.bus.kafka.clients import Record
+from streams.bus.kafka.topics import partition_of
 from streams.bus.stages.session_cache import SessionCache, Shard
-from streams.detect.sessions.window import Session
-from streams.events import Event
+from streams.bus.stages.stage import Context
+from streams.clock import Timer
+from streams.detect.drift.observer import Observer
+from streams.detect.erasure import Erasures
+from streams.events import SessionEvent
 
-Scorer = Callable[[list[Event]], Awaitable[list[Alert]]]
+Arrivals = list[tuple[Record, SessionEvent]]
 
 
-class Comments:
-    def __init__(
-        self,
-        names: Names,
-        topics: dict[str, Topic],
-        alert_format: str,
-        intake: Intake,
-        outbox: Outbox,
-        windows: SessionCache,
-    ) -> None:
-        self._names, self._intake, self._outbox, self._windows = names, intake, outbox, windows
-        self._partitions = topics[names.comments].partitions
-        self._sources = {
-            name: crc32(f"{name} {topic.identity}".encode()) for name, topic in topics.items()
-        }
-        self._encode = msgspec.json.encode if alert_format == "json" else msgspec.msgpack.encode
+class CommentsStage:
+    """Keeps the table of open sessions, from `comments` and the records rerouted from it."""
 
-    async def handle(self, records: Records, scorer: Scorer) -> tuple[list[Session], list[Alert]]:
-        """Apply one topic's records. Returns the sessions that changed, and the alerts sent."""
-        cache, source = self._windows.cache, self._sources[next(iter(records)).topic]
-        events: list[Event] = []
-        reached: list[tuple[Shard, dict[str, int]]] = []
-        for tp, rows in records.items():
-            shard = self._windows.shards[tp.partition]
-            own = await self._route(shard, await self._intake.events(rows, of_graph=False))
-            self._windows.load(shard, {event.session_id for _, event in own})
+    table = "sessions"
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._activity, settings = context, context.activity, context.settings
+        self.store_every = settings.checkpoint_every
+        self._cache = SessionCache(context.pipeline.sessions, settings, context.clock)
+        self._sweep = Timer(context.clock, settings.evict_after / 10)
+        self._partitions = context.topics[context.names.comments].partitions
+        as_json = settings.alert_format == "json"
+        self._encode = msgspec.json.encode if as_json else msgspec.msgpack.encode
+
+    def take_over(self, stores: Mapping[int, ChangelogStore]) -> None:
+        self._cache.open(stores)
+        self._activity.observer, self._activity.open_sessions = Observer(), len(self._cache)
+
+    async def apply(self, chunk: Chunk) -> None:
+        """Each session stores the last offset applied to it, so a replay is skipped."""
+        context, cache = self._context, self._cache
+        events: list[SessionEvent] = []
+        reached: list[tuple[Shard, int, dict[str, int]]] = []
+        for where, records in chunk.records.items():
+            shard, source = (
+                cache.shards[where.partition],
+                chunk.positions[where].source(where.topic),
+            )
+            own = await self._route(shard, await context.intake.session_events(records))
+            cache.load(shard, {event.session_id for _, event in own})
             offsets = {}
             for record, event in own:
-                session = cache.get(event.session_id)
+                session = cache.sessions.get(event.session_id)
                 if session is None or record.offset > session.offsets.get(source, -1):
                     events.append(event)
                     offsets[event.session_id] = record.offset
-            reached.append((shard, offsets))
-        alerts = await scorer(events)
-        await self.send(alerts)
+            reached.append((shard, source, offsets))
+        alerts = await context.scorer.run(context.pipeline.apply(events))
+        await self._send(alerts)
         touched = []
-        for shard, offsets in reached:
-            sessions = [cache[name] for name in offsets]
+        for shard, source, offsets in reached:
+            sessions = [cache.sessions[name] for name in offsets]
             for session, offset in zip(sessions, offsets.values(), strict=True):
                 session.offsets[source] = offset
-            self._windows.touch(shard, sessions)
+            cache.touch(shard, sessions)
             touched += sessions
-        oldest = min(rows[0].timestamp for rows in records.values()) / 1000
-        metrics.LATENCY.observe(max(time.time() - oldest, 0))
-        return touched, alerts
+        self._activity.observer.note(touched)
+        self._count(chunk, alerts)
 
-    async def send(self, alerts: list[Alert]) -> None:
+    def changes(self, partition: int) -> Changes:
+        return self._cache.changes(self._cache.shards[partition])
+
+    async def erase(self, partition: int, erasures: Erasures, now: float) -> None:
+        """Alerts that rested on the erased comments are cleared."""
+        shard, context = self._cache.shards[partition], self._context
+        changed = await asyncio.to_thread(self._cache.scrub, shard, erasures, now)
+        self._activity.observer.erase(changed)
+        await self._send(await context.scorer.run(context.pipeline.review(changed)))
+
+    def evict(self) -> None:
+        if self._sweep.due():
+            self._activity.observer.forget(self._cache.close_idle())
+        self._cache.trim()
+        times = [shard.idle_tracker.stream_time.now for shard in self._cache.shards.values()]
+        self._activity.stream_time = median_high(times or [0.0])
+        self._activity.open_sessions = len(self._cache)
+
+    async def _send(self, alerts: list[Alert]) -> None:
+        outbox, topic = self._context.outbox, self._context.names.alerts
         for alert in alerts:
-            await self._outbox.send(
-                self._names.alerts, alert.session_id.encode(), self._encode(alert)
-            )
+            await outbox.send(topic, alert.session_id.encode(), self._encode(alert))
             metrics.ALERTS.labels(alert.status).inc()
 
-    async def _route(self, shard: Shard, found: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
+    async def _route(self, shard: Shard, arrivals: Arrivals) -> Arrivals:
         """The events that belong on their partition. The others are forwarded to theirs."""
-        own, known = [], shard.idle_tracker.active
-        for record, event in found:
+        own, known, context = [], shard.idle_tracker.active, self._context
+        for record, event in arrivals:
             name = event.session_id
             if (
                 name in known
@@ -84,8 +106,15 @@ class Comments:
             ):
                 own.append((record, event))
             else:
-                await self._outbox.send(
-                    self._names.rerouted, name.encode(), msgspec.msgpack.encode(event), home
-                )
+                value = msgspec.msgpack.encode(event)
+                await context.outbox.send(context.names.rerouted, name.encode(), value, home)
                 metrics.REROUTED.inc()
         return own
+
+    def _count(self, chunk: Chunk, alerts: list[Alert]) -> None:
+        raised = sum(alert.status == "raised" for alert in alerts)
+        self._activity.count(sum(map(len, chunk.records.values())), raised)
+        self._activity.open_sessions = len(self._cache)
+        if chunk.records:
+            oldest = min(records[0].timestamp for records in chunk.records.values()) / 1000
+            metrics.LATENCY.observe(max(self._context.clock.now() - oldest, 0))

@@ -1,87 +1,57 @@
-"""The graph: the follows agent writes each edge to a table, and every worker reads all of it."""
+"""The follows stage: keep the latest event of each edge."""
 
-import asyncio
-import time
 from collections import defaultdict
-from collections.abc import AsyncIterator
-from typing import Any
+from collections.abc import Mapping
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
-
-from streams.bus.driver.store import ChangelogStore
-from streams.bus.driver.transport import Records
-from streams.bus.kafka import clients
-from streams.bus.stages.intake import Intake
+from streams.bus.driver.chunk import Chunk
+from streams.bus.driver.store import ChangelogStore, Changes
+from streams.bus.stages.stage import Context
 from streams.detect.erasure import Erasures
 from streams.detect.graph import edges
-from streams.events import GraphEvent
-from streams.settings import Settings
 
-GATHER_SECONDS = 0.25
-"""Edges are written at most this often, because scoring waits for each write."""
+_Pending = defaultdict[int, dict[bytes, bytes | None]]
 
 
-class Follows:
+class FollowsStage:
     """An edge stays on whichever partition it came by: readers settle it by its time."""
 
-    def __init__(self, intake: Intake) -> None:
-        self._intake, self._flushed = intake, 0.0
-        self.stores: dict[int, ChangelogStore] = {}
-        self._unwritten: dict[int, dict[bytes, GraphEvent]] = defaultdict(dict)
+    table = "graph"
+    store_every = 0.25  # a follow counts only once every worker has read it from the changelog
 
-    async def handle(self, records: Records) -> None:
-        for tp, rows in records.items():
-            found: list[tuple[Any, Any]] = await self._intake.events(rows, of_graph=True)
-            pairs = [pair for _, event in found for pair in edges.keyed(event)]
-            stored = self.stores[tp.partition].get([key for key, _ in pairs])
-            winners = self._unwritten[tp.partition]
+    def __init__(self, context: Context) -> None:
+        self._intake = context.intake
+        self.take_over({})
+
+    def take_over(self, stores: Mapping[int, ChangelogStore]) -> None:
+        self._stores = stores
+        self._unwritten: _Pending = defaultdict(dict)
+        self._being_written: _Pending = defaultdict(dict)
+
+    async def apply(self, chunk: Chunk) -> None:
+        for (_, partition), records in chunk.records.items():
+            events = await self._intake.graph_events(records)
+            pairs = [pair for event in events for pair in edges.keyed(event)]
+            stored = self._stores[partition].get([key for key, _ in pairs])
+            unwritten, being_written = self._unwritten[partition], self._being_written[partition]
             for (key, event), value in zip(pairs, stored, strict=True):
-                standing = winners.get(key) or (edges.unpack(value) if value else None)
-                if standing is None or edges.precedence(event) > edges.precedence(standing):
-                    winners[key] = event
-        if time.monotonic() - self._flushed > GATHER_SECONDS:
-            await self.flush()
+                standing = unwritten.get(key, being_written.get(key, value))
+                if not standing or edges.precedence(event) > edges.precedence(
+                    edges.unpack(standing)
+                ):
+                    unwritten[key] = edges.pack(event)
 
-    async def flush(self) -> None:
-        unwritten, self._unwritten = self._unwritten, defaultdict(dict)
-        await asyncio.gather(
-            *(
-                self.stores[number].write(
-                    {key: edges.pack(event) for key, event in winners.items()}
-                )
-                for number, winners in unwritten.items()
-            )
-        )
-        self._flushed = time.monotonic()
+    def changes(self, partition: int) -> Changes:
+        changes = self._being_written[partition] = self._unwritten.pop(partition, {})
+        return changes
 
-    async def erase(self, erasures: Erasures, now: float) -> None:
-        await self.flush()
-        for store in self.stores.values():
-            erased = [
-                k for k, value in store.items() if erasures.covers_edge(edges.unpack(value), now)
-            ]
-            await store.write(dict.fromkeys(erased))
+    async def erase(self, partition: int, erasures: Erasures, now: float) -> None:
+        unwritten = self._unwritten[partition]
+        for key, value in unwritten.items():
+            if value and erasures.covers_edge(edges.unpack(value), now):
+                unwritten[key] = None
+        for key, value in self._stores[partition].items():
+            if erasures.covers_edge(edges.unpack(value), now):
+                unwritten.setdefault(key, None)
 
-    def drop(self) -> None:
-        self.stores.clear()
-        self._unwritten.clear()
-
-
-async def tail_graph(
-    settings: Settings, topic: str, partitions: int
-) -> AsyncIterator[tuple[list[GraphEvent], bool]]:
-    """The graph's changelog from its start, for ever, and whether its backlog has been read."""
-    reader = AIOKafkaConsumer(
-        **clients.connection(settings), enable_auto_commit=False, auto_offset_reset="earliest"
-    )
-    await reader.start()
-    every = [TopicPartition(topic, number) for number in range(partitions)]
-    reader.assign(every)
-    behind = await reader.end_offsets(every)
-    while True:
-        fetched = await reader.getmany(timeout_ms=50 if behind else 1000, max_records=5000)
-        behind = {tp: end for tp, end in behind.items() if await reader.position(tp) < end}
-        yield (
-            [edges.unpack(r.value) for rows in fetched.values() for r in rows if r.value],
-            not behind,
-        )
+    def evict(self) -> None:
+        """An edge is kept until one of its users is erased."""

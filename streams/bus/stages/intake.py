@@ -1,28 +1,35 @@
 """From Kafka records to events. What is not an event becomes a dead letter."""
 
-import time
-from typing import Any
-
 import msgspec
 
 from streams.bus import metrics
 from streams.bus.driver.outbox import Outbox
+from streams.bus.kafka.clients import Record
 from streams.bus.kafka.records import DeadLetter
 from streams.bus.kafka.topics import Names
+from streams.clock import Clock
 from streams.detect.erasure import Erasures
-from streams.events import BadEvent, Event, GraphEvent, decode
+from streams.events import BadEvent, Event, GraphEvent, SessionEvent, decode
 
 DEAD_LETTER_BYTES = 64 << 10
 
 
 class Intake:
-    def __init__(self, names: Names, outbox: Outbox) -> None:
-        self._names, self._outbox = names, outbox
-        self.erasures = Erasures()
+    """Decodes records, and drops what belongs to the users in `erasures`."""
 
-    async def events(self, records: list[Any], of_graph: bool) -> list[tuple[Any, Event]]:
-        """Each good record with its event, less what belongs to erased users."""
-        found: list[tuple[Any, Event]] = []
+    def __init__(self, names: Names, outbox: Outbox, clock: Clock, erasures: Erasures) -> None:
+        self._names, self._outbox, self._clock, self.erasures = names, outbox, clock, erasures
+
+    async def session_events(self, records: list[Record]) -> list[tuple[Record, SessionEvent]]:
+        found = await self._events(records, of_graph=False)
+        return [(record, event) for record, event in found if not isinstance(event, GraphEvent)]
+
+    async def graph_events(self, records: list[Record]) -> list[GraphEvent]:
+        found = await self._events(records, of_graph=True)
+        return [event for _, event in found if isinstance(event, GraphEvent)]
+
+    async def _events(self, records: list[Record], of_graph: bool) -> list[tuple[Record, Event]]:
+        found: list[tuple[Record, Event]] = []
         for record in records:
             try:
                 event = decode(record.value)
@@ -34,15 +41,15 @@ class Intake:
             else:
                 found.append((record, event))
         metrics.EVENTS.labels("follows" if of_graph else "comments").inc(len(records))
-        if not self.erasures.times:
+        if not self.erasures:
             return found
         screened = [(r, self.erasures.screen(event, r.timestamp / 1000)) for r, event in found]
         return [(record, event) for record, event in screened if event]
 
-    async def _dead_letter(self, record: Any, reason: str) -> None:
-        value = record.value or b""
+    async def _dead_letter(self, record: Record, reason: str) -> None:
+        value, now = record.value or b"", self._clock.now()
         origin = record.topic, record.partition, record.offset
-        letter = DeadLetter(reason, *origin, time.time(), len(value), value[:DEAD_LETTER_BYTES])
+        letter = DeadLetter(reason, *origin, now, len(value), value[:DEAD_LETTER_BYTES])
         key = "{}/{}/{}".format(*origin).encode()
         await self._outbox.send(self._names.dead_letters, key, msgspec.json.encode(letter))
         metrics.DEAD_LETTERS.inc()

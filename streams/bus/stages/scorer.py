@@ -1,37 +1,44 @@
-"""The scorer agent: runs the network off the event loop, one batch at a time."""
+"""The scorer agent: takes batches and returns their scores, off the event loop."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
 
-from faust.channels import Channel
-from mode.utils.queues import FlowControlEvent, ThrowableQueue
+from streams.bus.driver.app import build_channel
+from streams.bus.driver.transport import App
+from streams.detect.scoring.batches import Batch, Result, Scores, Steps
+from streams.detect.scoring.scorer import Scorer
 
-Result = TypeVar("Result")
 
+class ScorerAgent:
+    """Other agents send it batches through an in-process channel. It scores one at a time."""
 
-class Scorer:
-    """Other agents hand it work through an in-process channel, and await the result."""
-
-    def __init__(self, app: Any) -> None:
-        # Faust's own queues stop and empty during a rebalance, which would strand a caller.
-        self._channel = Channel(
-            app, queue=ThrowableQueue(flow_control=FlowControlEvent(initially_suspended=False))
-        )
+    def __init__(self, app: App, scorer: Scorer) -> None:
+        self._scorer, self._channel = scorer, build_channel(app)
         self._thread = ThreadPoolExecutor(1, "scorer")
         app.agent(self._channel, name="scorer")(self._agent)
 
-    async def run(self, work: Callable[[], Result]) -> Result:
-        result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        await self._channel.put((work, result))
-        return await result
+    async def score(self, batch: Batch) -> Scores:
+        reply: asyncio.Future[Scores] = asyncio.get_running_loop().create_future()
+        await self._channel.put((batch, reply))
+        return await reply
 
-    async def _agent(self, stream: Any) -> None:
-        async for work, result in stream:
+    async def run(self, steps: Steps[Result]) -> Result:
+        """As `Scorer.run`, with each batch answered by the agent."""
+        try:
+            batch = next(steps)
+            while True:
+                batch = steps.send(await self.score(batch))
+        except StopIteration as done:
+            result: Result = done.value
+            return result
+
+    async def _agent(self, stream: AsyncIterable[tuple[Batch, asyncio.Future[Scores]]]) -> None:
+        loop = asyncio.get_running_loop()
+        async for batch, reply in stream:
             try:
-                result.set_result(
-                    await asyncio.get_running_loop().run_in_executor(self._thread, work)
+                reply.set_result(
+                    await loop.run_in_executor(self._thread, self._scorer.score, batch)
                 )
             except Exception as error:
-                result.set_exception(error)
+                reply.set_exception(error)

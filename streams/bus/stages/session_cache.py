@@ -1,103 +1,116 @@
 """The sessions that a worker owns: a cache of open windows over one store for each partition."""
 
-import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from streams.bus.driver.store import ChangelogStore
+from streams.bus.driver.store import ChangelogStore, Changes
+from streams.clock import Clock
 from streams.detect.erasure import Erasures
-from streams.detect.sessions import window as stored
+from streams.detect.sessions import window
 from streams.detect.sessions.idle import IdleTracker
-from streams.detect.sessions.window import Session
+from streams.detect.sessions.window import Session, key_of
+from streams.settings import Settings
 
-_PREFIX = b"s"  # keeps every session id apart from the keys that Faust and the store use
-
-
-def key_of(session_id: str) -> bytes:
-    return _PREFIX + session_id.encode()
+COMMENT_BYTES = 512
+"""Towards `cached_comments`, a session of long comments counts as one for each so many bytes."""
 
 
 @dataclass
 class Shard:
+    """One partition's sessions."""
+
     store: ChangelogStore
     idle_tracker: IdleTracker
+    heard: float  # by the monotonic clock
     dirty: set[str] = field(default_factory=set)
-    heard: float = field(default_factory=time.monotonic)
 
 
 class SessionCache:
-    """`cache` is the pipeline's own map of sessions."""
+    """Loads sessions into the pipeline's own map, and removes them from it."""
 
-    def __init__(
-        self, cache: dict[str, Session], gap: float, grace: float, most_comments: int
-    ) -> None:
-        self.cache, self.shards = cache, dict[int, Shard]()
-        self._gap, self._grace, self._most_comments = gap, grace, most_comments
+    def __init__(self, sessions: dict[str, Session], settings: Settings, clock: Clock) -> None:
+        self.sessions, self.shards = sessions, dict[int, Shard]()
+        self._settings, self._clock = settings, clock
+        self._sizes: dict[str, int] = {}  # in comments, as last stored; least recently stored first
+        self._size = 0
 
     def __len__(self) -> int:
-        return sum(len(shard.idle_tracker.active) for shard in list(self.shards.values()))
+        """Open sessions, in memory or not."""
+        return sum(len(shard.idle_tracker.active) for shard in self.shards.values())
 
-    def open(self, partition: int, store: ChangelogStore) -> None:
-        shard = self.shards[partition] = Shard(store, IdleTracker(self._gap, self._grace))
-        headers = (stored.peek(value) for _, value in store.items())
-        shard.idle_tracker.touch(headers, time.monotonic(), time.time())
-
-    def drop(self) -> None:
-        self.cache.clear()
-        self.shards.clear()
+    def open(self, stores: Mapping[int, ChangelogStore]) -> None:
+        self.sessions.clear()
+        self.shards, self._sizes, self._size = {}, {}, 0
+        at, now = self._clock.monotonic(), self._clock.now()
+        for partition, store in stores.items():
+            idle_tracker = IdleTracker(self._settings.episode_gap, self._settings.evict_after)
+            idle_tracker.touch((window.peek(value) for _, value in store.items()), at, now)
+            self.shards[partition] = Shard(store, idle_tracker, at)
 
     def load(self, shard: Shard, names: Iterable[str]) -> None:
-        missing = [
-            name for name in names if name not in self.cache and name in shard.idle_tracker.active
-        ]
+        active = shard.idle_tracker.active
+        missing = [name for name in names if name not in self.sessions and name in active]
         for name, value in zip(missing, shard.store.get(list(map(key_of, missing))), strict=True):
             if value is not None:
-                self.cache[name] = stored.unpack(value)
+                self.sessions[name] = window.unpack(value)
+                self._weigh(name, value)
 
     def touch(self, shard: Shard, sessions: list[Session]) -> None:
         shard.dirty.update([session.session_id for session in sessions])
-        shard.heard = time.monotonic()
-        shard.idle_tracker.touch(sessions, shard.heard, time.time())
+        shard.heard = self._clock.monotonic()
+        shard.idle_tracker.touch(sessions, shard.heard, self._clock.now())
 
     def scrub(self, shard: Shard, erasures: Erasures, now: float) -> list[Session]:
-        """Remove erased users from the shard's stored sessions. Returns those that changed."""
+        """Remove erased users from the shard's sessions. Returns those that changed."""
         changed = []
-        for _, value in shard.store.items():
-            session = stored.unpack(value)
-            session = self.cache.get(session.session_id, session)
-            if session.session_id in shard.idle_tracker.active and erasures.scrub(session, now):
-                self.cache[session.session_id] = session
-                shard.dirty.add(session.session_id)
+        for name in shard.idle_tracker.active:
+            session = self.sessions.get(name)
+            if session is None and (value := shard.store.get([key_of(name)])[0]):
+                session = window.unpack(value)
+            if session and erasures.scrub(session, now):
+                self.sessions[name] = session
+                shard.dirty.add(name)
                 changed.append(session)
         return changed
 
-    def evict(self) -> list[str]:
-        """Close idle sessions. A quiet partition's clock runs at the wall clock's pace."""
-        now, closed = time.monotonic(), []
+    def close_idle(self) -> list[str]:
+        """A quiet partition's stream time runs at the wall clock's pace."""
+        at, closed = self._clock.monotonic(), []
         for shard in self.shards.values():
-            shard.idle_tracker.clock.idle(now - shard.heard, time.time())
-            shard.heard = now
-            idle = shard.idle_tracker.evict(now)
+            shard.idle_tracker.stream_time.idle(at - shard.heard, self._clock.now())
+            shard.heard = at
+            idle = shard.idle_tracker.evict(at)
             shard.dirty.update(idle)
             closed += idle
         for name in closed:
-            self.cache.pop(name, None)
+            self._drop(name)
         return closed
 
-    def changes(self, shard: Shard) -> dict[bytes, bytes | None]:
+    def changes(self, shard: Shard) -> Changes:
         """The dirty sessions as they stand now, or None if closed. They then count as clean."""
-        dirty, shard.dirty, cache = shard.dirty, set(), self.cache
-        return {key_of(name): stored.pack(cache[name]) if name in cache else None for name in dirty}
+        changes: dict[bytes, bytes | None] = dict.fromkeys(map(key_of, shard.dirty))
+        for name in shard.dirty:
+            if session := self.sessions.get(name):
+                changes[key_of(name)] = value = window.pack(session)
+                self._weigh(name, value)
+        shard.dirty = set()
+        return changes
 
     def trim(self) -> None:
-        """Shrink the cache, oldest first. Call only when everything not dirty has been stored."""
-        excess = (
-            sum([len(session.window) + 2 for session in self.cache.values()]) - self._most_comments
-        )
-        if excess > 0:
+        """Shrink the cache. Call only when everything that is not dirty has been stored."""
+        if self._size > self._settings.cached_comments:
             dirty = set[str]().union(*(shard.dirty for shard in self.shards.values()))
-            for name in list(self.cache):
-                if excess <= 0:
+            for name in list(self._sizes):
+                if self._size <= self._settings.cached_comments:
                     break
                 if name not in dirty:
-                    excess -= len(self.cache.pop(name).window) + 2
+                    self._drop(name)
+
+    def _weigh(self, name: str, stored: bytes) -> None:
+        size = max(len(self.sessions[name].window) + 2, len(stored) // COMMENT_BYTES)
+        self._size += size - self._sizes.pop(name, 0)
+        self._sizes[name] = size
+
+    def _drop(self, name: str) -> None:
+        self.sessions.pop(name, None)
+        self._size -= self._sizes.pop(name, 0)

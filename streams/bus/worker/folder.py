@@ -4,16 +4,18 @@ import fcntl
 import itertools
 import os
 import shutil
-import time
 from collections.abc import Collection
 from pathlib import Path
 
 from streams.bus.kafka.topics import TOMBSTONES_KEPT
+from streams.clock import Clock
 from ucd_core.errors import UcdError
 
 
 class DataFolder:
-    def __init__(self, data_dir: Path, group: str, identity: str) -> None:
+    """Only its owner can read it, as the tables hold users' text."""
+
+    def __init__(self, data_dir: Path, group: str, identity: str, clock: Clock) -> None:
         """Claim the first folder that no running worker holds, so workers can share a directory.
 
         Tables are dropped if they came from other topics, or are so old that deletions may have
@@ -27,7 +29,7 @@ class DataFolder:
                     break
             self._stamp = self.path / "topics"
             known = self._stamp.exists() and self._stamp.read_text() == identity
-            if not known or time.time() - self._stamp.stat().st_mtime > TOMBSTONES_KEPT / 2:
+            if not known or clock.now() - self._stamp.stat().st_mtime > TOMBSTONES_KEPT / 2:
                 shutil.rmtree(self.tables, ignore_errors=True)
             self._stamp.write_text(identity)
         except OSError as error:
@@ -36,6 +38,10 @@ class DataFolder:
     @property
     def tables(self) -> Path:
         return self.path / "tables"
+
+    @property
+    def cache_stamp(self) -> Path:
+        return self.path / "cache-emptied"
 
     def mark_current(self) -> None:
         self._stamp.touch()

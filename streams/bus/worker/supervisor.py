@@ -1,135 +1,161 @@
-"""A worker's life: start, keep time, drain on a signal, and stop dead on a fault."""
+"""A worker's process: start, keep time, drain on a signal, and stop dead on a fault."""
 
 import asyncio
 import logging
 import os
 import signal
 import sys
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import partial
+from typing import NoReturn
 
 import torch
 from aiokafka import errors
 
 from streams.bus import metrics
 from streams.bus.control.plane import ControlPlane
-from streams.bus.driver.transport import RestartNeeded
-from streams.bus.kafka import clients
-from streams.bus.kafka.topics import Names, ensure_all
+from streams.bus.driver.chunk import RestartNeeded
+from streams.bus.kafka import provision
+from streams.bus.kafka.failures import Unreachable
+from streams.bus.kafka.topics import TABLES, Names, Topic
 from streams.bus.worker.folder import DataFolder
-from streams.bus.worker.worker import Worker
+from streams.bus.worker.topic_watch import TopicWatch
+from streams.bus.worker.worker import TICK_SECONDS, Worker
+from streams.clock import Clock, Timer
 from streams.runtime import tune_interpreter
 from streams.settings import Settings
 from ucd_core.errors import UcdError
 from ucd_core.model import pick_device
 
-DRAIN_SECONDS, TICK_SECONDS = 8.0, 1.0
-STUCK_SECONDS = 300.0
+DRAIN_SECONDS, STUCK_SECONDS = 8.0, 300.0
 log = logging.getLogger("ucd")
 
 
 def _passing(error: BaseException) -> bool:
     """Whether the fault is one that goes away, such as a broker's restart."""
-    lasting = isinstance(error, errors.KafkaError) and not error.retriable
-    timed_out = isinstance(error, TimeoutError | errors.KafkaTimeoutError)
-    return timed_out or (isinstance(error, RestartNeeded | errors.KafkaError) and not lasting)
+    if isinstance(error, errors.KafkaError):
+        return bool(error.retriable) or isinstance(error, errors.KafkaTimeoutError)
+    return isinstance(error, TimeoutError | RestartNeeded | Unreachable)
 
 
 class Supervisor:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._worker: Worker | None = None
-        self._stopping = False
-        self._ticked: float | None = None
+    """After a fault, the worker starts again from what Kafka holds, or exits with the cause."""
 
-    def fail(self, error: BaseException) -> None:
-        """Nothing more is written or committed. What was not committed is read again."""
-        if self._stopping and (_passing(error) or isinstance(error, errors.ConsumerStoppedError)):
-            os._exit(0)
-        if _passing(error):
-            log.warning("starting again from the last checkpoint after %r", error)
-            os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
-        known = isinstance(error, UcdError)
-        log.error("stopped without committing: %s", error, exc_info=None if known else error)
-        os._exit(1)
+    def __init__(self, settings: Settings, clock: Clock) -> None:
+        self._settings, self._clock = settings, clock
+        self._worker: Worker | None = None
+        self._stuck: Timer | None = None
+        self._signalled = self._draining = False
+        self._stop = asyncio.Event()
 
     def run(self) -> None:
         settings = self._settings
+        metrics.READY.set_function(self._ready)
         if settings.metrics_port:
-            checks = {
-                "/healthz": self._healthy,
-                "/readyz": lambda: bool(self._worker and self._worker.ready),
-            }
+            checks = {"/healthz": self._healthy, "/readyz": self._ready}
             metrics.serve(settings.metrics_host, settings.metrics_port, checks)
         torch.set_num_threads(1)  # the operations are too small to share; add workers instead
-        device = pick_device(settings.device)
-        while True:
-            try:
-                topics = ensure_all(settings)
-                plane = ControlPlane(settings, device)
-                break
-            except clients.Unreachable as error:
-                log.warning("waiting: %s", error)
-                time.sleep(1)
+        topics, plane = self._connect(pick_device(settings.device))
         names = Names.of(settings)
-        identity = topics[names.sessions].identity + topics[names.graph].identity
-        folder = DataFolder(settings.data_dir, names.group, identity)
+        self._watch = watch = TopicWatch(settings, topics, self._clock, self._stop.set)
+        identity = "".join(topics[names.changelog(table)].identity for table in TABLES)
+        folder = DataFolder(settings.data_dir, names.group, identity, self._clock)
         tune_interpreter()
 
         async def live() -> None:
-            self._worker = Worker(settings, topics, folder, plane, self.fail)
-            plane.start(self.fail)
+            self._worker = Worker(settings, watch, folder, plane, self._clock, self.fail)
+            plane.start(folder.cache_stamp, self.fail)
             await self._live(self._worker)
 
         asyncio.run(live())
 
+    def _connect(self, device: torch.device) -> tuple[dict[str, Topic], ControlPlane]:
+        while True:
+            try:
+                topics = provision.create_missing(self._settings)
+                provision.check(self._settings, topics)
+                return topics, ControlPlane(self._settings, device, self._clock)
+            except Unreachable as error:
+                log.warning("waiting: %s", error)
+                self._clock.sleep(1)
+
+    def _ready(self) -> bool:
+        return bool(self._worker and self._worker.ready)
+
     def _healthy(self) -> bool:
-        return self._ticked is None or time.monotonic() - self._ticked < STUCK_SECONDS
+        return not (self._stuck and self._stuck.expired)
 
     async def _live(self, worker: Worker) -> None:
-        stop = asyncio.Event()
-        for number in signal.SIGTERM, signal.SIGINT:
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        self._stuck = Timer(self._clock, STUCK_SECONDS)
 
-        async def start() -> None:
-            await worker.graph_read.wait()
-            await worker.app.start()
+        def on_signal() -> None:
+            self._signalled = True
+            self._stop.set()
+
+        for number in signal.SIGTERM, signal.SIGINT:
+            asyncio.get_running_loop().add_signal_handler(number, on_signal)
 
         async def tick() -> None:
-            if worker.app.crash_reason and not self._stopping:
+            if worker.app.crash_reason and not self._draining:
                 raise worker.app.crash_reason
             await worker.tick()
-            self._ticked = time.monotonic()
+            self._stuck = Timer(self._clock, STUCK_SECONDS)
 
-        every = self._settings.checkpoint_every
+        chores = (_every(*chore) for chore in ((TICK_SECONDS, tick), *worker.chores()))
         self._tasks = [  # the loop holds its tasks only weakly
-            asyncio.create_task(self._guard(work))
-            for work in (
-                worker.follow_graph(),
-                start(),
-                _every(TICK_SECONDS, tick),
-                _every(every, partial(worker.checkpoint, pause=every / 50)),
-            )
+            asyncio.create_task(self._guard(work)) for work in (worker.run(), *chores)
         ]
-        await stop.wait()
-        self._stopping = True
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._guard(self._drain(worker)), DRAIN_SECONDS)
-        log.info("stopped")
-        os._exit(0)
-
-    async def _drain(self, worker: Worker) -> None:
-        if worker.app.consumer.assigned:
-            await worker.let_go()
-            await worker.app.consumer.leave()
+        await self._stop.wait()
+        self._draining = True
+        # If only inputs have changed, what was read from them can still be stored, and has to be.
+        if all(map(Names.of(self._settings).is_users_input, self._watch.changed)):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._guard(_drain(worker)), DRAIN_SECONDS)
+        self._end()
 
     async def _guard(self, work: Awaitable[None]) -> None:
         try:
             await work
         except Exception as error:
             self.fail(error)
+
+    def fail(self, error: BaseException) -> NoReturn:
+        """Nothing more is written or committed. What was not committed is read again."""
+        if self._signalled and (_passing(error) or isinstance(error, errors.ConsumerStoppedError)):
+            self._end()
+        if not self._watch.changed and _passing(error):
+            log.warning("starting again from the last checkpoint after %r", error)
+            _restart()
+        if self._watch.has_changed():
+            self._end()
+        known = isinstance(error, UcdError)
+        log.error("stopped without committing: %s", error, exc_info=None if known else error)
+        os._exit(1)
+
+    def _end(self) -> NoReturn:
+        """After a signal, or a change of topics."""
+        if self._signalled:
+            log.info("stopped")
+            os._exit(0)
+        log.error(
+            "%s: deleted, made again or repartitioned. Starting again from what is there now",
+            ", ".join(self._watch.changed),
+        )
+        logging.disable()  # the clients that are still running would only complain
+        with suppress(ValueError):  # only the main thread may set it
+            signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+        self._watch.wait_for_inputs()
+        _restart()
+
+
+def _restart() -> NoReturn:
+    os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+
+
+async def _drain(worker: Worker) -> None:
+    if worker.app.consumer.assigned:
+        await worker.let_go()
+        await worker.app.consumer.leave()
 
 
 async def _every(seconds: float, work: Callable[[], Awaitable[None]]) -> None:

@@ -1,25 +1,20 @@
-"""When a score becomes an alert, and what the alert says."""
+"""When a score becomes an alert."""
 
-import hashlib
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from streams.alerts import Alert, Evidence, Status
-from streams.detect.alerting.roles import Roles, assign_roles
-from streams.detect.scoring import Snapshot
+from streams.alerts import Status
+from streams.detect.sessions.snapshot import Snapshot
 from streams.detect.sessions.window import Session
-from streams.settings import Settings
-from ucd_core.model import Model
-from ucd_core.text import SPECIAL
-
-EVIDENCE, WORDS = 5, 3
+from streams.settings import DAY, Settings
 
 
 @dataclass(frozen=True)
 class Policy:
+    """The score that raises an alert, and the seconds of silence that end an episode."""
+
     threshold: float = 0.5
-    gap: float = 7 * 86400.0
+    gap: float = 7 * DAY
 
     @classmethod
     def of(cls, settings: Settings) -> "Policy":
@@ -48,65 +43,3 @@ class Policy:
             session.band = 0
             return "cleared"
         return None
-
-
-def alert_id(snapshot: Snapshot, status: Status, level: int) -> str:
-    name = f"{snapshot.session.session_id}\0{snapshot.episode:.3f}\0{status}\0{level}"
-    return hashlib.sha256(name.encode()).hexdigest()[:24]
-
-
-def hostile_from(snapshot: Snapshot) -> float:
-    """The weight from which a comment counts as part of the attack."""
-    return min(0.5, max(snapshot.weights, default=0) / 2)
-
-
-def roles_of(snapshot: Snapshot) -> Roles:
-    floor = hostile_from(snapshot)
-    return assign_roles(snapshot.window, snapshot.weights, floor, snapshot.owner, snapshot.posted)
-
-
-def explain(model: Model, decided: Sequence[tuple[Snapshot, Status, int]]) -> list[Alert]:
-    """An alert for each snapshot, status and level."""
-    alerts = []
-    for snapshot, status, level in decided:
-        aggressors, target = Roles([], None) if status == "cleared" else roles_of(snapshot)
-        alerts.append(
-            Alert(
-                alert_id(snapshot, status, level),
-                status,
-                snapshot.session.session_id,
-                snapshot.ts,
-                snapshot.count,
-                round(snapshot.score, 4),
-                model.version,
-                aggressors,
-                target,
-                _evidence(snapshot, aggressors),
-            )
-        )
-    if evidence := [item for alert in alerts for item in alert.evidence]:
-        for item, words in zip(
-            evidence, model.weigh_words([e.text for e in evidence]), strict=True
-        ):
-            item.words = weightiest(words)
-    return alerts
-
-
-def weightiest(words: list[tuple[str, float]]) -> list[str]:
-    """Weights are rounded, so that the order does not turn on how a batch was summed."""
-    ranked = sorted(
-        (pair for pair in words if pair[0] not in SPECIAL), key=lambda p: -round(p[1], 2)
-    )
-    return list(dict.fromkeys(word for word, weight in ranked if weight >= ranked[0][1] / 5))[
-        :WORDS
-    ]
-
-
-def _evidence(snapshot: Snapshot, aggressors: list[str]) -> list[Evidence]:
-    floor = hostile_from(snapshot) / 2
-    found = [
-        Evidence(entry.comment_id, entry.user_id, entry.text, round(weight, 3), [])
-        for entry, weight in zip(snapshot.window, snapshot.weights, strict=True)
-        if weight >= floor and entry.user_id in aggressors
-    ]
-    return sorted(found, key=lambda item: -round(item.weight, 2))[:EVIDENCE]

@@ -12,6 +12,8 @@ THIRD_PERSON = 0.15
 
 
 class Roles(NamedTuple):
+    """The people whom an alert names."""
+
     aggressors: list[str]  # most hostile first
     target: str | None
 

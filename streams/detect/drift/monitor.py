@@ -1,4 +1,4 @@
-"""The drift monitor: one observation for each session, and river's ADWIN on each signal."""
+"""The drift monitor: river's ADWIN on each signal of the observations."""
 
 from collections import deque
 from collections.abc import Iterable, Sequence
@@ -17,17 +17,22 @@ LEAST_SHIFT = 0.25
 
 On a large stream ADWIN finds any real change, even a daily rhythm. Only a large one is drift.
 """
-SUSPICION = 304
+CHECK_EVERY = 8
+ALARM_STANDS = 2 * (RECENT - CHECK_EVERY)
 """Observations for which an ADWIN alarm stands while the shift builds up."""
 
 
 class Drift(NamedTuple):
+    """An alarm: the signal that moved, and by how many standard deviations."""
+
     ts: float
     signal: str
     shift: float
 
 
 class Monitor:
+    """Raises an alarm for a change that is both real and large, at most once in a cool-down."""
+
     def __init__(
         self,
         cool_down: float,
@@ -43,8 +48,8 @@ class Monitor:
 
     def reset(self) -> None:
         self.history: deque[Sequence[float]] = deque(maxlen=MEMORY)
-        self._detectors = [ADWIN(delta=1e-3, clock=8) for _ in SIGNALS]
-        self._suspicion = [0] * len(SIGNALS)
+        self._detectors = [ADWIN(delta=1e-3, clock=CHECK_EVERY) for _ in SIGNALS]
+        self._standing = [0] * len(SIGNALS)
 
     def shifts(self) -> dict[str, float]:
         """For each signal, the recent mean less the mean before it."""
@@ -59,15 +64,15 @@ class Monitor:
         self.history.append(values)
         for at, (detector, value) in enumerate(zip(self._detectors, values, strict=True)):
             detector.update(value)
-            self._suspicion[at] = SUSPICION if detector.drift_detected else self._suspicion[at] - 1
+            self._standing[at] = ALARM_STANDS if detector.drift_detected else self._standing[at] - 1
 
     def update(self, ts: float, values: Sequence[float]) -> Drift | None:
         """A change during the cool-down is held, and reported when the cool-down ends."""
         if not np.isfinite(values).all():
             return None  # one NaN would blind ADWIN for good
         self._watch(values)
-        if any(left > 0 and left % 8 == 0 for left in self._suspicion):
-            for (signal, shift), left in zip(self.shifts().items(), self._suspicion, strict=True):
+        if any(left > 0 and left % CHECK_EVERY == 0 for left in self._standing):
+            for (signal, shift), left in zip(self.shifts().items(), self._standing, strict=True):
                 if left > 0 and abs(shift) >= LEAST_SHIFT:
                     self.reset()
                     self.held = signal, shift

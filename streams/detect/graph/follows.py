@@ -27,6 +27,8 @@ def stamp_of(event: GraphEvent) -> int:
 
 
 class Graph:
+    """Who follows whom, with each user's counts and sampled neighbours ready for the network."""
+
     def __init__(self) -> None:
         self._nodes: dict[str, int] = {}
         self._edges: list[dict[int, int]] = []  # [a][b] is the stamp of "a follows b"

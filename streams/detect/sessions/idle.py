@@ -13,20 +13,20 @@ class StreamTime:
     """Moves to the median time of every `VOTERS` distinct sessions, so wild ones cannot move it."""
 
     def __init__(self) -> None:
-        self.time = -math.inf
+        self.now = -math.inf
         self._votes: dict[str, float] = {}
 
     def vote(self, session_id: str, ts: float, ceiling: float = math.inf) -> None:
         self._votes[session_id] = ts
         if len(self._votes) >= VOTERS:
-            self.time = max(self.time, min(median_low(self._votes.values()), ceiling))
+            self.now = max(self.now, min(median_low(self._votes.values()), ceiling))
             self._votes = {}
 
     def idle(self, seconds: float, ceiling: float) -> None:
         """Let time pass in a stream that has gone quiet, even one too small to have voted."""
-        if self.time == -math.inf and self._votes:
-            self.time = median_low(self._votes.values())
-        self.time = min(self.time + seconds, ceiling)
+        if self.now == -math.inf and self._votes:
+            self.now = median_low(self._votes.values())
+        self.now = min(self.now + seconds, ceiling)
 
 
 class IdleTracker:
@@ -37,7 +37,7 @@ class IdleTracker:
     """
 
     def __init__(self, gap: float, grace: float) -> None:
-        self.clock, self._gap, self._grace = StreamTime(), gap, grace
+        self.stream_time, self._gap, self._grace = StreamTime(), gap, grace
         self.active: dict[str, tuple[float, float]] = {}
 
     def touch(self, sessions: Iterable[Session | Header], at: float, ceiling: float) -> None:
@@ -45,10 +45,10 @@ class IdleTracker:
         for session in sessions:
             session_id, ts = session.session_id, session.last_ts
             self.active[session_id] = (ts if ts < ceiling else ceiling, at)
-            self.clock.vote(session_id, ts, ceiling)
+            self.stream_time.vote(session_id, ts, ceiling)
 
     def evict(self, at: float) -> list[str]:
-        stale, alone = self.clock.time - self._gap, at - self._grace
+        stale, alone = self.stream_time.now - self._gap, at - self._grace
         idle = [
             name for name, (ts, touched) in self.active.items() if ts < stale and touched <= alone
         ]

@@ -10,6 +10,8 @@ _CAPTION_HASH = 0
 
 
 class Change(IntEnum):
+    """What an event did to its session's window."""
+
     NONE = 0  # nothing that calls for a new score
     ADDED = 1  # a comment
     REVISED = 2  # an edit or a delete, which may clear an alert

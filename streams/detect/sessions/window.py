@@ -30,6 +30,11 @@ def id_hash(comment_id: str) -> int:
     return xxh3_64_intdigest(comment_id.encode()) >> 1
 
 
+def key_of(session_id: str) -> bytes:
+    """In the table. The prefix keeps every id apart from the keys that Faust and the store use."""
+    return b"s" + session_id.encode()
+
+
 class Entry(msgspec.Struct, array_like=True, gc=False):
     """A comment in a window. The fields from `vector` on belong to `Session.model`."""
 
@@ -49,6 +54,8 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
 
 
 class Session(msgspec.Struct, array_like=True, gc=False):
+    """All that is kept of one post or chat. Its fields, in order, are its stored form."""
+
     format: int
     session_id: str
     model: str
@@ -73,6 +80,11 @@ class Session(msgspec.Struct, array_like=True, gc=False):
     @property
     def owner(self) -> str | None:
         return self.poster or self.opener
+
+    def users(self) -> set[str]:
+        """Everyone whose id it holds."""
+        named = {user for entry in self.window for user in (entry.user_id, *entry.mentions)}
+        return named | {user for user in (self.poster, self.opener) if user}
 
     def find(self, wanted: int) -> Entry | None:
         for entry in self.window:

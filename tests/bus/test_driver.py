@@ -1,8 +1,10 @@
-"""streams/bus/driver/transport.py leans on Faust's internals. These fail when that code changes."""
+"""streams/bus/driver/ leans on the insides of these modules. These fail when they change."""
 
 import hashlib
 import inspect
 
+import aiokafka.consumer.fetcher
+import aiokafka.consumer.group_coordinator
 import aiokafka.consumer.subscription_state
 import faust.stores.rocksdb
 import faust.tables.recovery
@@ -16,6 +18,8 @@ READ = {
     faust.tables.recovery: "e6cada29f7af",
     faust.stores.rocksdb: "72e87c9e4af0",
     aiokafka.consumer.subscription_state: "1fe3b1b52e7b",
+    aiokafka.consumer.fetcher: "d7ee9eeb185c",
+    aiokafka.consumer.group_coordinator: "de3548a072bb",
 }
 
 

@@ -1,0 +1,1 @@
+"""Between the pipeline and the network: the batches that it asks about, and who answers."""

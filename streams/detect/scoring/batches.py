@@ -1,0 +1,83 @@
+"""What the pipeline asks of the network, and what comes back.
+
+Code that needs the network is a generator of `Steps`: it yields a `Batch`, and is sent its
+`Scores`. So the same code runs in a scan, where `Scorer.run` answers at once, and in a worker,
+where the scorer agent answers off the event loop.
+"""
+
+from collections.abc import Generator, Sequence
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from streams.detect.sessions.snapshot import Snapshot
+from streams.detect.sessions.window import Entry
+from ucd_core.users import Floats
+
+Result = TypeVar("Result")
+
+
+class Batch(NamedTuple):
+    """Work for the network. Any part may be empty."""
+
+    texts: Sequence[str] = ()  # to encode
+    snapshots: Sequence[Snapshot] = ()  # to score; none has an empty window
+    evidence: Sequence[str] = ()  # to find the weightiest words of
+    samples: Sequence[Sequence[Entry]] = ()  # to measure the language of
+
+
+class Encoding(msgspec.Struct, gc=False):
+    """One comment as the network read it. Of a very long `text`, the most hostile part."""
+
+    text: str
+    vector: bytes
+    unfamiliar: float
+    hostility: float
+    defends: float
+    addressed: float
+
+
+class SessionScore(msgspec.Struct, gc=False):
+    """One snapshot's score, its representation, and the weight of each of its comments."""
+
+    score: float
+    point: Floats
+    weights: list[float]
+
+
+class Scores(NamedTuple):
+    """The answer to a `Batch`, part for part."""
+
+    encodings: list[Encoding]
+    sessions: list[SessionScore]
+    words: list[list[str]]
+    signals: list[list[float]]
+
+
+Steps = Generator[Batch, Scores, Result]
+
+
+def encode(entries: Sequence[Entry]) -> Steps[None]:
+    """Fill in each entry's encoding."""
+    if entries:
+        scores = yield Batch(texts=[entry.text for entry in entries])
+        for entry, read in zip(entries, scores.encodings, strict=True):
+            entry.text, entry.vector, entry.unfamiliar = read.text, read.vector, read.unfamiliar
+            entry.hostility, entry.defends = read.hostility, read.defends
+            entry.addressed = read.addressed
+
+
+def score(snapshots: Sequence[Snapshot]) -> Steps[None]:
+    """Fill in each snapshot's score. An empty window keeps its score of 0."""
+    if filled := [each for each in snapshots if each.window]:
+        scores = yield Batch(snapshots=filled)
+        for each, scored in zip(filled, scores.sessions, strict=True):
+            each.score, each.point, each.weights = scored.score, scored.point, scored.weights
+
+
+def weightiest_words(texts: Sequence[str]) -> Steps[dict[str, list[str]]]:
+    """The words that weighed most in each text."""
+    if distinct := list(dict.fromkeys(texts)):
+        scores = yield Batch(evidence=distinct)
+        return dict(zip(distinct, scores.words, strict=True))
+    return {}

@@ -1,0 +1,110 @@
+"""Runs the network on batches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from streams.detect.graph.follows import Graph
+from streams.detect.scoring.batches import Batch, Encoding, Result, Scores, SessionScore, Steps
+from streams.detect.sessions.snapshot import Snapshot, hostility_of
+from streams.detect.sessions.window import KEPT_TEXT, Entry
+from ucd_core.language import language_signals
+from ucd_core.model import Halves, Model, SessionBatch, retry_on_oom
+from ucd_core.text import SPECIAL, offsets
+from ucd_core.threads import Threads
+from ucd_core.users import Floats
+
+SCORED_SESSIONS = {"cpu": 256, "cuda": 8192}
+"""At a time: on a CPU they fit the cache, and on a GPU they fill it."""
+OVERLAP = 200
+"""Characters shared by neighbouring parts of a very long comment, so that no sentence is lost."""
+WORDS = 3
+
+
+@dataclass
+class Scorer:
+    """The model, and the graph that it reads. Either may be replaced between batches."""
+
+    model: Model
+    graph: Graph
+
+    def score(self, batch: Batch) -> Scores:
+        """Changes nothing in the batch."""
+        size, snapshots = SCORED_SESSIONS[self.model.network.device.type], batch.snapshots
+        parts = (snapshots[at : at + size] for at in range(0, len(snapshots), size))
+        return Scores(
+            retry_on_oom(self._encode, batch.texts),
+            [each for part in parts for each in retry_on_oom(self._score, part)],
+            retry_on_oom(self._weigh, batch.evidence),
+            retry_on_oom(self._measure, batch.samples),
+        )
+
+    def run(self, steps: Steps[Result]) -> Result:
+        """Answer each of the steps' batches in turn, and return their result."""
+        try:
+            batch = next(steps)
+            while True:
+                batch = steps.send(self.score(batch))
+        except StopIteration as done:
+            result: Result = done.value
+            return result
+
+    def inputs(self, snapshots: Sequence[Snapshot]) -> SessionBatch:
+        """The snapshots as the network's session level reads them."""
+        graph = self.graph if self.model.facts.graph else None
+        nodes = np.array([graph.node(each.owner) if graph else -1 for each in snapshots])
+        return SessionBatch(
+            *_stacked([entry for each in snapshots for entry in each.window]),
+            np.array([each.pooled for each in snapshots], np.float32),
+            Threads.of([each.thread(graph) for each in snapshots]),
+            nodes >= 0,
+            self.graph.around(nodes[nodes >= 0].tolist()) if (nodes >= 0).any() else None,
+        )
+
+    def _encode(self, texts: Sequence[str]) -> list[Encoding]:
+        kept = [text if len(text) <= KEPT_TEXT else self._worst_part(text) for text in texts]
+        vectors, cues, unfamiliar = self.model.encode(kept)
+        rows = vectors.view(f"V{vectors[0].nbytes}").ravel().tolist()
+        return list(map(Encoding, kept, rows, unfamiliar.tolist(), *cues.T.tolist()))
+
+    def _worst_part(self, text: str) -> str:
+        parts = [text[cut : cut + KEPT_TEXT] for cut in range(0, len(text), KEPT_TEXT - OVERLAP)]
+        return parts[int(self.model.encode(parts).hostility.round(2).argmax())]
+
+    def _score(self, snapshots: Sequence[Snapshot]) -> list[SessionScore]:
+        batch = self.inputs(snapshots)
+        scored, starts = self.model.score(batch), offsets(batch.threads.lengths).tolist()
+        weights = (batch.hostility if self.model.reads_hostility else scored.attention).tolist()
+        each = [weights[at : at + len(s.window)] for at, s in zip(starts, snapshots, strict=True)]
+        return list(map(SessionScore, scored.scores.tolist(), scored.points, each))
+
+    def _weigh(self, texts: Sequence[str]) -> list[list[str]]:
+        return list(map(_weightiest, self.model.weigh_words(texts)))
+
+    def _measure(self, samples: Sequence[Sequence[Entry]]) -> list[list[float]]:
+        """Each sample's mean signals, in standard deviations of a fitted comment."""
+        entries, facts = [entry for sample in samples for entry in sample], self.model.facts
+        unfamiliar = np.array([entry.unfamiliar for entry in entries], np.float32)
+        signals = language_signals(self.model, *_stacked(entries), unfamiliar)
+        scaled = ((signals - facts.language_mean) / facts.language_spread).clip(-4, 4)
+        lengths = np.array([len(sample) for sample in samples])
+        means: list[list[float]] = (
+            (np.add.reduceat(scaled, offsets(lengths)) / lengths[:, None]).round(3).tolist()
+        )
+        return means
+
+
+def _stacked(entries: Sequence[Entry]) -> tuple[Halves, Floats]:
+    """The entries' vectors and hostility."""
+    vectors = np.frombuffer(b"".join([entry.vector for entry in entries]), np.float16)
+    return vectors.reshape(len(entries), -1), np.array(list(map(hostility_of, entries)), np.float32)
+
+
+def _weightiest(words: list[tuple[str, float]]) -> list[str]:
+    """Weights are rounded, so that the order does not turn on how a batch was summed."""
+    ranked = sorted(
+        (pair for pair in words if pair[0] not in SPECIAL), key=lambda pair: -round(pair[1], 2)
+    )
+    heavy = (word for word, weight in ranked if weight >= ranked[0][1] / 5)
+    return list(dict.fromkeys(heavy))[:WORDS]

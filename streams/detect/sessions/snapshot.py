@@ -1,0 +1,75 @@
+"""A session as it stood at one moment, which is what gets scored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+
+from streams.detect.graph.follows import Graph
+from streams.detect.sessions.window import Entry, Session
+from ucd_core.pooling import pooled
+from ucd_core.threads import Thread
+from ucd_core.users import Floats
+
+hostility_of = attrgetter("hostility")
+
+
+def pooled_of(window: Sequence[Entry]) -> float:
+    return pooled(list(map(hostility_of, window)))
+
+
+@dataclass(slots=True)
+class Snapshot:
+    """A session as it stood after one of its events. Scoring fills in the last three fields."""
+
+    session: Session
+    episode: float
+    ts: float
+    count: int
+    window: list[Entry]
+    owner: str | None
+    posted: bool  # whether the owner is known from a post
+    start: float
+    social: tuple[int, int] | None
+    pooled: float
+    revised: bool  # by an edit or a delete
+    final: bool  # taken for its score alone, after the last event of an episode
+    score: float = 0.0
+    point: Floats | None = None
+    weights: Sequence[float] = ()  # each comment's hostility, or for the paper its attention
+
+    @classmethod
+    def of(
+        cls, session: Session, ts: float, revised: bool = False, final: bool = False
+    ) -> "Snapshot":
+        window, likes, shares = session.window, session.likes, session.shares
+        start = window[0].ts if window else ts
+        if session.posted_at is not None and session.count == len(window):
+            start = min(start, max(session.posted_at, session.episode))
+        return cls(
+            session,
+            session.episode,
+            ts,
+            session.count,
+            window[:],
+            session.owner,
+            session.poster is not None,
+            start,
+            None if likes is None and shares is None else (likes or 0, shares or 0),
+            pooled_of(window),
+            revised,
+            final,
+        )
+
+    def thread(self, graph: Graph | None) -> Thread:
+        authors = [entry.user_id for entry in self.window]
+        return Thread(
+            [entry.ts for entry in self.window],
+            authors,
+            [entry.reply_to is not None or entry.mentions != () for entry in self.window],
+            [graph.follows(user, self.owner) for user in authors]
+            if graph
+            else [False] * len(authors),
+            self.start,
+            self.owner,
+            self.social,
+        )

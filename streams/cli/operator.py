@@ -225,7 +225,7 @@ def erase(
         progress("waiting for the workers", 0, 0)
         erase_user(control, user, wait)
     say(
-        "erased on every worker; Kafka compacts the changelogs within 8 hours"
+        "erased on every worker; Kafka drops the old records when it next compacts"
         if wait
         else "erasure recorded"
     )

@@ -11,7 +11,7 @@ from tests.support.broker import ROOT, wait_for
 from tests.support.cluster import environment, ucd
 from tests.support.compare import assert_same_alerts
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def run_example(page, **settings):

@@ -153,6 +153,8 @@ def swap(broker: Broker) -> None:
                     msgspec.structs.replace(e, ts=time.time()) for e in itertools.islice(events, 50)
                 )
                 time.sleep(0.05)
+        loader.flush()
+        cluster.drain()
         sent = [
             (msgspec.json.decode(r.value), r.timestamp / 1000)
             for r in cluster.records(cluster.names.alerts)

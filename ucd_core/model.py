@@ -23,7 +23,7 @@ from ucd_core.users import Floats, Neighbourhoods
 
 MOST_LOGIT_SHIFT = ADJUSTMENT + PULL
 """Under the default method, a session's logit is within this of its pooled hostility."""
-BATCH_TOKENS = {"cpu": 16_000, "cuda": 1_000_000}
+BATCH_TOKENS = {"cpu": 8_000, "cuda": 1_000_000}
 """Read at a time, which bounds memory: on a CPU they fit the cache, and on a GPU they fill it."""
 
 Item = TypeVar("Item")

@@ -1,5 +1,7 @@
 """From Kafka records to events. What is not an event becomes a dead letter."""
 
+from typing import cast
+
 import msgspec
 
 from streams.bus import metrics
@@ -21,12 +23,10 @@ class Intake:
         self._names, self._outbox, self._clock, self.erasures = names, outbox, clock, erasures
 
     async def session_events(self, records: list[Record]) -> list[tuple[Record, SessionEvent]]:
-        found = await self._events(records, of_graph=False)
-        return [(record, event) for record, event in found if not isinstance(event, GraphEvent)]
+        return cast(list[tuple[Record, SessionEvent]], await self._events(records, of_graph=False))
 
     async def graph_events(self, records: list[Record]) -> list[GraphEvent]:
-        found = await self._events(records, of_graph=True)
-        return [event for _, event in found if isinstance(event, GraphEvent)]
+        return [cast(GraphEvent, event) for _, event in await self._events(records, of_graph=True)]
 
     async def _events(self, records: list[Record], of_graph: bool) -> list[tuple[Record, Event]]:
         found: list[tuple[Record, Event]] = []

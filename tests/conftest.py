@@ -1,3 +1,4 @@
+import fcntl
 import os
 
 import pytest
@@ -5,11 +6,10 @@ import torch
 from hypothesis import HealthCheck, settings
 
 from streams.detect.alerting.policy import Policy
-from streams.refit.fitting import fit_model
 from streams.refit.reservoir import sample_of
 from tests.support.broker import Broker
 from tests.support.cluster import Cluster
-from tests.support.teacher import tiny_teacher
+from tests.support.teacher import teacher_in, tiny_teacher
 from tests.support.traffic import conversations, follows
 from ucd_core.bundle import Bundle, load_model
 from ucd_core.config import Config
@@ -42,8 +42,25 @@ def starter():
 
 
 @pytest.fixture(scope="session")
-def teacher_settings(tmp_path_factory):
-    return tiny_teacher(tmp_path_factory.mktemp("teacher"))
+def made_once(tmp_path_factory, worker_id):
+    """Fills a folder that all of a run's processes share, unless one of them has."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base if worker_id == "master" else base.parent
+
+    def made_once(name, fill):
+        with (shared / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (shared / name).exists():
+                fill(draft := tmp_path_factory.mktemp(name))
+                draft.rename(shared / name)
+        return shared / name
+
+    return made_once
+
+
+@pytest.fixture(scope="session")
+def teacher_settings(made_once):
+    return teacher_in(made_once("teacher", tiny_teacher))
 
 
 @pytest.fixture(scope="session")
@@ -53,6 +70,8 @@ def teacher(teacher_settings, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def fit(starter, teacher):
+    from streams.refit.fitting import fit_model  # seconds to import, which few tests should pay
+
     def fit(events, seed=0, **config):
         return fit_model(*sample_of(starter, Policy(), [events]), Config(**config), teacher, seed)
 
@@ -60,11 +79,10 @@ def fit(starter, teacher):
 
 
 @pytest.fixture(scope="session")
-def fitted_folder(fit, tmp_path_factory):
+def fitted_folder(fit, made_once):
     """The default method, fitted with follows and likes."""
-    folder = tmp_path_factory.mktemp("fitted")
-    Bundle.of(fit(follows(1500) + conversations(120))).write(folder)
-    return folder
+    events = follows(1500) + conversations(120)
+    return made_once("fitted", lambda folder: Bundle.of(fit(events)).write(folder))
 
 
 @pytest.fixture(scope="session")

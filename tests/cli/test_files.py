@@ -5,6 +5,7 @@ import pty
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import pytest
@@ -80,19 +81,14 @@ def test_an_error_is_one_line(arguments, message):
     assert "Traceback" not in result.stderr
 
 
-@pytest.mark.parametrize(
-    "command",
-    ["status", "refit", "models", "rollback", "freeze", "explain s", "erase u", "dead-letters"][
-        ::3
-    ],
-)
-def test_a_command_with_no_broker_says_so(command):
-    result = ucd(*command.split(), broker=f"127.0.0.1:{free_port()}")
-    assert (
-        result.returncode,
-        result.stderr.startswith("ucd: no broker at"),
-        result.stderr.count("\n"),
-    ) == (1, True, 1)
+def test_a_command_with_no_broker_says_so():
+    """All at once, as each spends its time waiting."""
+    commands = "status", "rollback", "erase u", "dead-letters"
+    with ThreadPoolExecutor(len(commands)) as pool:
+        results = pool.map(lambda c: ucd(*c.split(), broker=f"127.0.0.1:{free_port()}"), commands)
+    for result in results:
+        assert (result.returncode, result.stderr.count("\n")) == (1, 1), result.args
+        assert result.stderr.startswith("ucd: no broker at")
 
 
 def test_users_text_stays_text_on_a_terminal_and_in_scores(tmp_path):

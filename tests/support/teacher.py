@@ -3,13 +3,14 @@
 import re
 
 import torch
-import transformers
 
 from ucd_core.seeds import generate
 
 
 def tiny_teacher(folder):
     """Saves the model, which stands in for both of the real ones, and returns its settings."""
+    import transformers  # slow, and most processes that load the fixtures have no use for it
+
     torch.manual_seed(0)
     seeds = [seed for seed in generate(12_000, seed=7) if seed.text.isascii()]
     words = sorted({word for seed in seeds for word in re.findall(r"\w+|\S", seed.text.lower())})
@@ -44,4 +45,8 @@ def tiny_teacher(folder):
         optimizer.step()
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
+    return teacher_in(folder)
+
+
+def teacher_in(folder):
     return {"teacher_toxicity": str(folder), "teacher_multilingual": str(folder)}

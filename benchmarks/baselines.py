@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import ComplementNB
 from torch import nn
 
-from ucd_core.mixture import Mixture
+from ucd_core.nn.mixture import Mixture
 
 
 def k_means(train, test, labels, seed):

@@ -33,9 +33,9 @@ from streams.refit.sample import MOST_EDGES
 from ucd_core.bundle import Bundle, load_model
 from ucd_core.config import Config
 from ucd_core.model import Model
+from ucd_core.nn.gae import UserEncoder
 from ucd_core.teacher import Teacher
-from ucd_core.training.gae import GraphTask
-from ucd_core.users import UserEncoder
+from ucd_core.training.graph import GraphTask
 
 TEACHER = Teacher(CACHE)
 FIXTURES = Path(__file__).parents[1] / "tests/fixtures"

@@ -11,9 +11,9 @@ import torch
 
 from ucd_core.config import Config
 from ucd_core.errors import UcdError
-from ucd_core.mixture import Mixture
 from ucd_core.model import Facts, Model
-from ucd_core.network import Network
+from ucd_core.nn.mixture import Mixture
+from ucd_core.nn.network import Network
 from ucd_core.starter import STARTER
 
 FORMAT = 1

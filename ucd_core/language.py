@@ -3,10 +3,10 @@
 import numpy as np
 import torch
 
-from ucd_core.model import Halves, Model, SessionBatch
-from ucd_core.pooling import pooled
-from ucd_core.threads import Thread, Threads
-from ucd_core.users import Floats
+from ucd_core.arrays import Floats, Halves
+from ucd_core.model import Model, SessionBatch
+from ucd_core.nn.pooling import pooled
+from ucd_core.nn.threads import Thread, Threads
 
 SIGNALS = ("unfamiliar", "distance", "energy")
 

@@ -11,24 +11,24 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from ucd_core.arrays import Flags, Floats, Halves, Ints, offsets, runs_within
 from ucd_core.config import Config
-from ucd_core.energy import PATTERNS, PULL, FrozenMixtures, patterns
 from ucd_core.errors import UcdError
-from ucd_core.han import Segments
-from ucd_core.mixture import Mixture
-from ucd_core.network import ADJUSTMENT, Network, Owners, Sessions
-from ucd_core.text import Ints, Tokenizer, Tokens, offsets, runs_within
-from ucd_core.threads import Flags, Threads
-from ucd_core.users import Floats, Neighbourhoods
+from ucd_core.nn.energy import MOST_ENERGY_SHIFT, FrozenMixtures, patterns
+from ucd_core.nn.gae import Neighbourhoods
+from ucd_core.nn.han import Segments
+from ucd_core.nn.mixture import Mixture
+from ucd_core.nn.network import MOST_HEAD_SHIFT, Network, Owners, Sessions
+from ucd_core.nn.threads import Threads
+from ucd_core.text.tokens import Tokenizer, Tokens
 
-MOST_LOGIT_SHIFT = ADJUSTMENT + PULL
+MOST_LOGIT_SHIFT = MOST_HEAD_SHIFT + MOST_ENERGY_SHIFT
 """Under the default method, a session's logit is within this of its pooled hostility."""
 BATCH_TOKENS = {"cpu": 8_000, "cuda": 1_000_000}
 """Read at a time, which bounds memory: on a CPU they fit the cache, and on a GPU they fill it."""
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Halves = NDArray[np.float16]
 
 
 class Facts(msgspec.Struct, frozen=True, kw_only=True):
@@ -115,9 +115,7 @@ class Model:
         self.network, self.fingerprints, self.familiar = network, fingerprints, familiar
         self.facts, self.version = facts, version
         self.tokenizer = Tokenizer(fingerprints.tolist(), self.config.gram_buckets)
-        every = np.arange(PATTERNS)
-        present = network.present(every >= 2, every % 2 == 1)
-        self.frozen = FrozenMixtures(mixtures, calibration, present)
+        self.frozen = FrozenMixtures(network, mixtures, calibration)
 
     @property
     def config(self) -> Config:

@@ -12,11 +12,11 @@ from streams.detect.scoring.scorer import Scorer
 from streams.detect.sessions.snapshot import Snapshot, pooled_of
 from streams.refit.canaries import check_canaries
 from streams.refit.outcome import Outcome
+from ucd_core.arrays import offsets
 from ucd_core.bundle import load_model
 from ucd_core.model import Model
-from ucd_core.pooling import pooled
+from ucd_core.nn.pooling import pooled
 from ucd_core.teacher import Teacher
-from ucd_core.text import offsets
 
 ERROR_MARGIN = 0.02
 """How much further from the teacher's rating of a comment a candidate may be, on average."""

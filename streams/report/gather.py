@@ -9,7 +9,7 @@ from streams.detect.sessions.snapshot import Snapshot
 from streams.detect.sessions.window import id_hash
 from streams.offline.drift import DriftScan
 from streams.offline.scan import Scan, Scores
-from ucd_core.users import Floats
+from ucd_core.arrays import Floats
 
 THREADS = 2000
 """The most severe sessions are shown in full. The others have their evidence."""

@@ -7,7 +7,7 @@ from streams.detect.pipeline import Pipeline
 from tests.support.compare import assert_same_alerts
 from tests.support.traffic import INSULTS, said
 from ucd_core import model
-from ucd_core.han import WordEncoder
+from ucd_core.nn.han import WordEncoder
 from ucd_core.training import optimizer
 
 # The last character stands for four words.

@@ -1,7 +1,7 @@
 import numpy as np
 import torch
 
-from ucd_core.han import SEGMENT, AttentiveGru, Packing, Segments
+from ucd_core.nn.han import SEGMENT, AttentiveGru, Packing, Segments
 
 
 def test_a_packed_batch_equals_equations_1_and_2_on_each_sequence_alone():

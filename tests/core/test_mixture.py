@@ -5,7 +5,7 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 from sklearn.mixture import GaussianMixture
 
-from ucd_core.mixture import JITTER, Mixture
+from ucd_core.nn.mixture import JITTER, Mixture
 
 
 @pytest.fixture

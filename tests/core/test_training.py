@@ -14,7 +14,7 @@ from tests.support.traffic import INSULTS, SMALL_TALK, START, conversations, fol
 from ucd_core.bundle import Bundle
 from ucd_core.config import Config
 from ucd_core.errors import UcdError
-from ucd_core.network import Network
+from ucd_core.nn.network import Network
 from ucd_core.teacher import Teacher
 from ucd_core.training.sessions import SessionTask
 

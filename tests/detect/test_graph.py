@@ -8,8 +8,8 @@ import torch
 from streams.detect.graph.follows import NEIGHBOURS, Graph
 from streams.events import Follow, Profile, Unfollow
 from ucd_core.config import Config
-from ucd_core.training.gae import GraphTask
-from ucd_core.users import Nodes, UserEncoder, WholeGraph
+from ucd_core.nn.gae import Nodes, UserEncoder, WholeGraph
+from ucd_core.training.graph import GraphTask
 
 
 def built(events):

@@ -8,17 +8,17 @@ import torch
 import wordfreq
 
 from ucd_core.config import Config
-from ucd_core.identities import names_identity
 from ucd_core.model import Model
-from ucd_core.network import Network
+from ucd_core.nn.network import Network
 from ucd_core.progress import Progress
 from ucd_core.seeds import Example, generate
-from ucd_core.spelling import plain
 from ucd_core.starter.chatter import chatter
 from ucd_core.starter.lexicon import FRAME, WORDS, Lexicon, first_vectors, gather
 from ucd_core.starter.prose import write_prose
 from ucd_core.teacher import Teacher, hostility_of
-from ucd_core.text import Tokenizer, fingerprint, gram_ids
+from ucd_core.text.identities import names_identity
+from ucd_core.text.spelling import plain
+from ucd_core.text.tokens import Tokenizer, fingerprint, gram_ids
 from ucd_core.training import rehearsal
 from ucd_core.training.comments import teach_comments
 from ucd_core.training.corpus import Corpus

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 import wordfreq
 
 from ucd_core.seeds import Example
-from ucd_core.spelling import plain
 from ucd_core.starter.lexicon import WORDS
+from ucd_core.text.spelling import plain
 
 HARMLESS = 0.005
 

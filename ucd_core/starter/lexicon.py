@@ -7,14 +7,14 @@ import numpy as np
 import torch
 import wordfreq
 
+from ucd_core.arrays import Floats
 from ucd_core.cache import cached
-from ucd_core.identities import IDENTITY_WORDS
 from ucd_core.seeds import Example
-from ucd_core.spelling import plain
 from ucd_core.teacher import Teacher
 from ucd_core.teacher.pretrained import Encoder
-from ucd_core.text import SPECIAL, Tokenizer, fingerprint, token_of
-from ucd_core.users import Floats
+from ucd_core.text.identities import IDENTITY_WORDS
+from ucd_core.text.spelling import plain
+from ucd_core.text.tokens import SPECIAL, Tokenizer, fingerprint, token_of
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 WORDS = {"en": 56_000, "es": 6000, "fr": 6000, "pt": 6000, "de": 6000}

@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from ucd_core.arrays import Floats
 from ucd_core.cache import cached
 from ucd_core.config import MULTILINGUAL, TOXICITY
-from ucd_core.identities import names_identity
 from ucd_core.model import Model
 from ucd_core.progress import Progress, silent
 from ucd_core.seeds import Example
 from ucd_core.teacher.english import is_english
 from ucd_core.teacher.pretrained import Contempt, Toxicity
-from ucd_core.users import Floats
+from ucd_core.text.identities import names_identity
 
 STARTER_SHARE = 0.2
 """The starter's own rating is blended in. It knows disguises and cruelty in clean words."""

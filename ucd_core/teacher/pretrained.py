@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
+from ucd_core.arrays import Floats
 from ucd_core.errors import UcdError
 from ucd_core.progress import Progress, silent
 from ucd_core.teacher.english import NO_TEACHER
-from ucd_core.users import Floats
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, PreTrainedTokenizerBase

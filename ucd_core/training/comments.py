@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from ucd_core.network import Network
+from ucd_core.nn.network import Network
 from ucd_core.progress import Progress
 from ucd_core.seeds import Example
-from ucd_core.text import Tokenizer
+from ucd_core.text.tokens import Tokenizer
 from ucd_core.training.optimizer import Optimizer, within_a_step
 
 BATCH = 256

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ucd_core.threads import Thread
-from ucd_core.users import WholeGraph
+from ucd_core.nn.gae import WholeGraph
+from ucd_core.nn.threads import Thread
 
 
 class Conversation(NamedTuple):

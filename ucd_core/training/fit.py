@@ -8,21 +8,21 @@ import msgspec
 import numpy as np
 import torch
 
+from ucd_core.arrays import Flags, Ints
 from ucd_core.config import Config
 from ucd_core.errors import UcdError
 from ucd_core.language import language_signals
 from ucd_core.model import Facts, Model
-from ucd_core.network import Network
+from ucd_core.nn.network import Network
 from ucd_core.progress import Progress, silent
 from ucd_core.seeds import Example
 from ucd_core.teacher import Teacher
-from ucd_core.text import SPECIAL, Ints, Tokenizer, fingerprint, gram_ids
-from ucd_core.threads import Flags
+from ucd_core.text.tokens import SPECIAL, Tokenizer, fingerprint, gram_ids
 from ucd_core.training import rehearsal
 from ucd_core.training.comments import teach_comments
-from ucd_core.training.company import learn_from_company
 from ucd_core.training.corpus import Corpus
 from ucd_core.training.sessions import SessionTask
+from ucd_core.training.slang import find_slang
 from ucd_core.training.vocabulary import MOST_NEW_WORDS, common_words
 
 REHEARSED_SESSIONS = 600
@@ -67,7 +67,7 @@ def teach_words(
     unknown = [word for word in common if starter.tokenizer.rank(word) is None]
     novel = unknown[:MOST_NEW_WORDS]
     rated = teacher.rate(texts, starter)
-    slang = learn_from_company(corpus, rated, common, starter)
+    slang = find_slang(corpus, rated, common, starter)
     for word, hostility in slang.items():
         rated[common[word].comments] = rated[common[word].comments].clip(min=hostility)
 

@@ -6,10 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ucd_core.han import indices
-from ucd_core.mixture import Mixture
-from ucd_core.network import Network, Sessions
-from ucd_core.threads import Flags, Threads
+from ucd_core.arrays import Flags
+from ucd_core.nn.han import indices
+from ucd_core.nn.mixture import Mixture
+from ucd_core.nn.network import Network, Sessions
+from ucd_core.nn.threads import Threads
 
 HOSTILITY_WEIGHT = 200.0
 """Puts the head's error on a level with the intervals', which is a sum over every comment."""

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-from ucd_core.network import Network
-from ucd_core.text import Ints, runs_within
+from ucd_core.arrays import Ints, runs_within
+from ucd_core.nn.network import Network
 
 STEP_TOKENS = 100_000
 """Bounds the memory of one step. Only a batch of very long comments comes near it."""

@@ -8,8 +8,8 @@ import random
 import string
 from collections.abc import Sequence
 
+from ucd_core.nn.threads import Thread
 from ucd_core.seeds import Example, generate
-from ucd_core.threads import Thread
 from ucd_core.training.corpus import Conversation
 
 CALM = 0.1

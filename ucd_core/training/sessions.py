@@ -6,16 +6,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ucd_core.energy import PATTERNS, FrozenMixtures
-from ucd_core.han import indices
-from ucd_core.mixture import Mixture
-from ucd_core.network import Comments, Network, Owners, Sessions
-from ucd_core.pooling import pooled
+from ucd_core.arrays import Ints, offsets, spans
+from ucd_core.nn.energy import PATTERNS, FrozenMixtures
+from ucd_core.nn.han import indices
+from ucd_core.nn.mixture import Mixture
+from ucd_core.nn.network import Comments, Network, Owners, Sessions
+from ucd_core.nn.pooling import pooled
+from ucd_core.nn.threads import Threads
 from ucd_core.progress import Progress
-from ucd_core.text import Ints, Tokenizer, offsets, spans
-from ucd_core.threads import Flags, Threads
+from ucd_core.text.tokens import Tokenizer
 from ucd_core.training.corpus import Corpus
-from ucd_core.training.gae import GraphTask
+from ucd_core.training.graph import GraphTask
 from ucd_core.training.objective import Losses, filled, joint_loss
 from ucd_core.training.optimizer import Optimizer, within_a_step
 
@@ -110,9 +111,7 @@ class SessionTask:
             mixtures = _calm_and_hostile(points, membership, self.targets)
         else:
             mixtures = [Mixture.estimate(points, membership)]
-        every = np.arange(PATTERNS)
-        present: Flags = network.present(every >= 2, every % 2 == 1)
-        frozen = FrozenMixtures(mixtures, points.new_zeros(PATTERNS, 2), present)
+        frozen = FrozenMixtures(network, mixtures, points.new_zeros(PATTERNS, 2))
         lines = [
             self._line(frozen.energies(points, np.full(len(points), pattern)).contrast)
             for pattern in range(PATTERNS)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from ucd_core.model import Model
-from ucd_core.text import Tokenizer, fingerprint, token_of
+from ucd_core.text.tokens import Tokenizer, fingerprint, token_of
 from ucd_core.training.corpus import Corpus
 
 LEAST_USERS, LEAST_SESSIONS = 5, 3

@@ -11,8 +11,8 @@ from zlib import crc32
 import numpy as np
 
 from streams.events import Follow, GraphEvent, Profile
-from ucd_core.text import Ints
-from ucd_core.users import Hop, Neighbourhoods, Nodes, WholeGraph
+from ucd_core.arrays import Ints
+from ucd_core.nn.gae import Hop, Neighbourhoods, Nodes, WholeGraph
 
 NEIGHBOURS = 32
 

@@ -12,7 +12,7 @@ import msgspec
 
 from streams.detect.sessions.snapshot import Snapshot
 from streams.detect.sessions.window import Entry
-from ucd_core.users import Floats
+from ucd_core.arrays import Floats
 
 Result = TypeVar("Result")
 

@@ -9,11 +9,11 @@ from streams.detect.graph.follows import Graph
 from streams.detect.scoring.batches import Batch, Encoding, Result, Scores, SessionScore, Steps
 from streams.detect.sessions.snapshot import Snapshot, hostility_of
 from streams.detect.sessions.window import KEPT_TEXT, Entry
+from ucd_core.arrays import Floats, Halves, offsets
 from ucd_core.language import language_signals
-from ucd_core.model import Halves, Model, SessionBatch, retry_on_oom
-from ucd_core.text import SPECIAL, offsets
-from ucd_core.threads import Threads
-from ucd_core.users import Floats
+from ucd_core.model import Model, SessionBatch, retry_on_oom
+from ucd_core.nn.threads import Threads
+from ucd_core.text.tokens import SPECIAL
 
 SCORED_SESSIONS = {"cpu": 256, "cuda": 8192}
 """At a time: on a CPU they fit the cache, and on a GPU they fill it."""

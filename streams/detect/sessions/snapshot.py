@@ -6,9 +6,9 @@ from operator import attrgetter
 
 from streams.detect.graph.follows import Graph
 from streams.detect.sessions.window import Entry, Session
-from ucd_core.pooling import pooled
-from ucd_core.threads import Thread
-from ucd_core.users import Floats
+from ucd_core.arrays import Floats
+from ucd_core.nn.pooling import pooled
+from ucd_core.nn.threads import Thread
 
 hostility_of = attrgetter("hostility")
 

@@ -8,7 +8,7 @@ import msgspec
 from xxhash import xxh3_64_intdigest
 
 from streams.stored import check_format
-from ucd_core.pooling import ATTACK
+from ucd_core.nn.pooling import ATTACK
 
 FORMAT = 1
 WINDOW = 64

@@ -6,17 +6,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ucd_core.arrays import Flags
 from ucd_core.config import Config
-from ucd_core.han import AttentiveGru, Packing, Segments, WordEncoder, attend, group_max, indices
-from ucd_core.text import Tokens
-from ucd_core.threads import CONTEXT, Flags, Threads
-from ucd_core.users import UserEncoder
+from ucd_core.nn.gae import UserEncoder
+from ucd_core.nn.han import AttentiveGru, Packing, Segments, WordEncoder, attend, group_max, indices
+from ucd_core.nn.threads import CONTEXT, Threads
+from ucd_core.text.tokens import Tokens
 
 CUES = ("hostility", "defends", "addressed")
 """Is the comment an attack, does it stand up for somebody, and does it speak to its reader?"""
 LENGTH_DISCOUNT = 0.4
 """The more segments a comment has, the higher its strongest one scores by chance."""
-ADJUSTMENT = 0.4
+MOST_HEAD_SHIFT = 0.4
 """The most that context can move a session's logit away from its pooled hostility."""
 
 
@@ -101,7 +102,7 @@ class Network(nn.Module):
         if config.taught:
             logit = self.head(points)
             if config.use_text:
-                logit = pooled[:, None] + ADJUSTMENT * logit.tanh()
+                logit = pooled[:, None] + MOST_HEAD_SHIFT * logit.tanh()
             points = torch.cat([points, logit], 1)
         weights = (read.scores - read.mass[indices(packing.sequence, vectors)]).exp()
         intervals = self.interval(read.states).squeeze(1)

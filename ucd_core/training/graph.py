@@ -5,9 +5,9 @@ import warnings
 import torch
 from torch import Tensor, nn
 
-from ucd_core.han import indices
+from ucd_core.nn.gae import UserEncoder, WholeGraph
+from ucd_core.nn.han import indices
 from ucd_core.progress import Progress, silent
-from ucd_core.users import UserEncoder, WholeGraph
 
 with warnings.catch_warnings(action="ignore", category=FutureWarning):
     from torch_geometric.nn import APPNP, GAE, GCNConv

@@ -10,8 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
+from ucd_core.arrays import Ints, offsets
 from ucd_core.config import Config
-from ucd_core.text import Ints, Tokens, offsets
+from ucd_core.text.tokens import Tokens
 
 SEGMENT = 32
 """The word GRU reads a long comment in equal segments of at most this many tokens."""
@@ -29,7 +30,10 @@ def group_max(values: Tensor, groups: Tensor, count: int) -> Tensor:
 
 
 def attend(values: Tensor, scores: Tensor, groups: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """Softmax within each group: its weighted sum [count, d] and its log-sum-exp [count]."""
+    """Softmax within each group: its weighted sum [count, d] and its log-sum-exp [count].
+
+    PyG's `softmax` and `scatter` do this, but importing PyG costs every process 2.7 s and 200 MB.
+    """
     top = group_max(scores.detach(), groups, count)
     weights = (scores - top[groups]).exp()
     total = weights.new_zeros(count).index_add(0, groups, weights)

@@ -24,28 +24,35 @@ _LATIN = re.compile("[a-z]")
 class _Plain(dict[int, str]):
     """A `str.translate` table that works out each character's plain form on first sight."""
 
+    def __init__(self, accents: bool) -> None:
+        self._accents = accents
+
     def __missing__(self, point: int) -> str:
-        plain = "".join(map(_plain_character, unicodedata.normalize("NFKC", chr(point))))
-        self[point] = plain.casefold()
+        plain = "".join(map(self._plain, unicodedata.normalize("NFKC", chr(point))))
+        self[point] = plain.lower().replace("\u0307", "") if self._accents else plain.casefold()
         return self[point]
 
+    def _plain(self, character: str) -> str:
+        name = unicodedata.name(character, "")
+        invisible = unicodedata.category(character) in ("Cf", "Cs") or name.endswith("FILLER")
+        if invisible or name.startswith(("COMBINING", "VARIATION", "EMOJI MODIFIER")):
+            return ""
+        if (letter := _STYLED.search(name)) and not (self._accents and " WITH " in name):
+            return letter[1]
+        return "'" if character in "\u2018\u2019" else character
 
-def _plain_character(character: str) -> str:
-    name = unicodedata.name(character, "")
-    invisible = unicodedata.category(character) in ("Cf", "Cs") or name.endswith("FILLER")
-    if invisible or name.startswith(("COMBINING", "VARIATION", "EMOJI MODIFIER")):
-        return ""
-    if letter := _STYLED.search(name):
-        return letter[1]
-    return "'" if character in "\u2018\u2019" else character
 
-
-_PLAIN = _Plain()
+_PLAIN, _LEGIBLE = _Plain(accents=False), _Plain(accents=True)
 
 
 def plain(text: str) -> str:
     """Lower case, without accents, invisible characters or decorative letters."""
     return text.lower() if text.isascii() else text.translate(_PLAIN)
+
+
+def legible(text: str) -> str:
+    """As `plain`, but with its accents."""
+    return text.lower() if text.isascii() else text.translate(_LEGIBLE)
 
 
 def close_up(text: str, rank: Rank) -> str:

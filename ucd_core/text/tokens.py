@@ -5,18 +5,16 @@ character n-grams. The vocabulary holds 32-bit fingerprints and no strings.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ucd_core.identities import IDENTITY, IDENTITY_WORDS
-from ucd_core.spelling import LONGEST_WORD, close_up, plain, respell
-
-Ints = NDArray[np.int64]
+from ucd_core.arrays import Ints, offsets, spans
+from ucd_core.text.identities import IDENTITY, IDENTITY_WORDS
+from ucd_core.text.spelling import LONGEST_WORD, close_up, plain, respell
 
 EMPTY, HANDLE, LINK, NUMBER = "<empty>", "<handle>", "<link>", "<number>"
 SPECIAL = (EMPTY, HANDLE, LINK, NUMBER, IDENTITY)
@@ -46,25 +44,6 @@ class Tokens:
     def select(self, texts: Ints) -> "Tokens":
         lengths = self.lengths[texts]
         return Tokens(self.ids[spans(offsets(self.lengths)[texts], lengths)], lengths, self.grams)
-
-
-def offsets(lengths: Ints) -> Ints:
-    """Where each run starts when runs of these lengths lie end to end."""
-    return np.cumsum(lengths) - lengths
-
-
-def spans(starts: Ints, lengths: Ints) -> Ints:
-    """The ranges `start .. start + length`, end to end."""
-    return np.repeat(starts - offsets(lengths), lengths) + np.arange(lengths.sum())
-
-
-def runs_within(sizes: Ints, limit: int) -> Iterator[Ints]:
-    """Runs of places whose sizes add up to at most `limit`. A larger item has a run to itself."""
-    ends, start = np.cumsum(sizes), 0
-    while start < len(sizes):
-        end = max(int(ends.searchsorted(ends[start] - sizes[start] + limit, "right")), start + 1)
-        yield np.arange(start, end)
-        start = end
 
 
 class Tokenizer:

@@ -11,12 +11,12 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from ucd_core.arrays import Floats, offsets
 from ucd_core.model import Model
 from ucd_core.seeds import generate
-from ucd_core.text import offsets, token_of
+from ucd_core.text.tokens import token_of
 from ucd_core.training.corpus import Corpus
 from ucd_core.training.vocabulary import Usage
-from ucd_core.users import Floats
 
 RUDE_WORD, HOSTILE_COMMENT = 0.15, 0.5
 LEAST_VOTES = 8
@@ -63,7 +63,7 @@ class _Neighbours:
         return total
 
 
-def learn_from_company(
+def find_slang(
     corpus: Corpus, rated: Floats, common: dict[str, Usage], starter: Model
 ) -> dict[str, float]:
     """The new words among `common` that seem hostile, and how hostile each is."""

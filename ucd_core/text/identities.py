@@ -6,7 +6,7 @@ learns what is said about them from the rest of the sentence. Slurs are not on t
 
 import re
 
-from ucd_core.spelling import plain
+from ucd_core.text.spelling import plain
 
 IDENTITY = "<identity>"
 

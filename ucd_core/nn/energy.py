@@ -6,11 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ucd_core.han import indices
-from ucd_core.mixture import Density, Mixture
-from ucd_core.threads import Flags
+from ucd_core.arrays import Flags
+from ucd_core.nn.han import indices
+from ucd_core.nn.mixture import Density, Mixture
+from ucd_core.nn.network import Network
 
-PULL = 0.2
+MOST_ENERGY_SHIFT = 0.2
 """The most that the energy difference can move the head's logit.
 
 Gaussian tails are not to be trusted far from the fitted sessions, and a bound lets the pipeline
@@ -24,6 +25,12 @@ def patterns(has_graph: Flags, has_social: Flags) -> np.ndarray:
     return 2 * has_graph.astype(np.int64) + has_social
 
 
+def every_pattern() -> tuple[Flags, Flags]:
+    """The inverse of `patterns`: `has_graph` and `has_social` for each pattern in turn."""
+    has_graph, has_social = np.divmod(np.arange(PATTERNS), 2)
+    return has_graph > 0, has_social > 0
+
+
 class Energies(NamedTuple):
     """How unusual each session is."""
 
@@ -34,9 +41,10 @@ class Energies(NamedTuple):
 class FrozenMixtures:
     """A branch that a session lacks is integrated out, so each pattern has its own densities."""
 
-    def __init__(self, mixtures: list[Mixture], calibration: Tensor, present: Flags) -> None:
-        """`calibration` [PATTERNS, 2] holds slopes and intercepts; `present`: [PATTERNS, size]."""
-        self.mixtures, self.calibration, self._present = mixtures, calibration, present
+    def __init__(self, network: Network, mixtures: list[Mixture], calibration: Tensor) -> None:
+        """`calibration` [PATTERNS, 2] holds slopes and intercepts."""
+        self.mixtures, self.calibration = mixtures, calibration
+        self._present = network.present(*every_pattern())
         self._densities: dict[int, tuple[Tensor, list[Density]]] = {}
 
     def densities(self, pattern: int) -> tuple[Tensor, list[Density]]:
@@ -65,4 +73,4 @@ class FrozenMixtures:
         if len(self.mixtures) == 1:
             return energy.asinh()
         head = points[:, -1].double()
-        return head + PULL * (energy - head).tanh()
+        return head + MOST_ENERGY_SHIFT * (energy - head).tanh()

@@ -1,21 +1,18 @@
 """The graph encoder's weights, and one user's embedding from their two-hop neighbourhood.
 
-`ucd_core.training.gae` trains the same weights on a whole graph with torch-geometric. Serving only
-gathers and multiplies, and never pays for that library's import.
+`ucd_core.training.graph` trains the same weights on a whole graph with torch-geometric. Serving
+only gathers and multiplies, and never pays for that library's import.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from ucd_core.arrays import Floats, Ints
 from ucd_core.config import Config
-from ucd_core.han import indices
-from ucd_core.text import Ints
-
-Floats = NDArray[np.float32]
+from ucd_core.nn.han import indices
 
 
 @dataclass(slots=True)
@@ -76,13 +73,17 @@ class UserEncoder(nn.Module):
         return counts, learned * self.communities
 
     def forward(self, around: Neighbourhoods) -> Tensor:
-        counts, learned = (_spread(each, around.far) for each in self.features(around.nodes))
-        embedded: Tensor = self.second(_spread(self.first(counts).relu(), around.near))
-        return embedded + _spread(learned, around.near)
+        counts, learned = (_propagate(each, around.far) for each in self.features(around.nodes))
+        embedded: Tensor = self.second(_propagate(self.first(counts).relu(), around.near))
+        return embedded + _propagate(learned, around.near)
 
 
-def _spread(values: Tensor, hop: Hop) -> Tensor:
-    weight = torch.as_tensor(hop.weight, device=values.device)[:, None]
-    messages = values[indices(hop.source, values)] * weight
-    out = values.new_zeros(hop.count, values.shape[1])
-    return out.index_add(0, indices(hop.target, values), messages)
+def _propagate(values: Tensor, hop: Hop) -> Tensor:
+    """N X, for the rows of N that the hop holds."""
+    places = indices(np.stack([hop.target, hop.source]), values)
+    weights = torch.as_tensor(hop.weight, device=values.device)
+    shape = hop.count, len(values)
+    adjacency = torch.sparse_coo_tensor(
+        places, weights, shape, device=values.device, check_invariants=False
+    )
+    return adjacency @ values

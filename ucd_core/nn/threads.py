@@ -5,12 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ucd_core.text import Ints, offsets
-from ucd_core.users import Floats
+from ucd_core.arrays import Flags, Floats, Ints, offsets
 
-Flags = NDArray[np.bool_]
 LONGEST_INTERVAL = 30 * 86400.0
 CONTEXT = 5
 """Per comment: log1p seconds since the last, by the owner, by the last speaker, aimed at somebody

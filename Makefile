@@ -28,13 +28,13 @@ broker:
 	@exec deploy/kafka/broker.sh $(lastword $(subst :, ,$(UCD_BROKER))) .kafka/data-$(lastword $(subst :, ,$(UCD_BROKER)))
 
 starter: install
-	$(BIN)/python -m ucd_core.starter
+	$(BIN)/python -m ucd_core.starter $(CORPORA)
 
 bench-tools: install
 	$(INSTALL) --group bench
 
 lock: $(BIN)/uv
-	$(BIN)/uv pip compile -q pyproject.toml --universal --python-version 3.11 --extra teacher \
+	$(BIN)/uv pip compile -q pyproject.toml --universal --python-version 3.11 --extra starter \
 		--group dev --group bench --no-annotate --no-header -o constraints.txt
 
 $(BIN)/uv:
@@ -44,5 +44,5 @@ $(BIN)/uv:
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/uv
 	@echo "Installing into .venv" >&2
-	@$(INSTALL) -e '.[teacher]' --group dev
+	@$(INSTALL) -e '.[starter]' --group dev
 	@touch $@

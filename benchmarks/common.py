@@ -3,10 +3,16 @@
 import csv
 import statistics
 import time
+import zlib
 from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
 
 from streams.events import Event
 from streams.formats import Options, read_events
+from ucd_core.cues import Cue
+from ucd_core.reader import Reader
 
 SETS = ("myspace", "dota", "formspring", "chinese")
 CACHE = Path(".cache/benchmarks")
@@ -30,6 +36,34 @@ def load_set(folder: Path) -> tuple[list[Event], dict[str, bool], dict[str, str]
 
 def batches(events: list[Event]) -> list[list[Event]]:
     return [events[at : at + 4096] for at in range(0, len(events), 4096)]
+
+
+def in_other_half(name: str) -> bool:
+    return zlib.crc32(name.encode()) % 2 == 1
+
+
+def auroc(labels: dict, final: dict, names=None) -> str:
+    names = list(labels) if names is None else names
+    known = [labels[name] for name in names]
+    return f"{roc_auc_score(known, [final[name] for name in names]):.3f}" if any(known) else ""
+
+
+def rates(labels: dict, alerted) -> list[str]:
+    """The shares of the bullying and of the harmless sessions that alerted."""
+    sides = ([name in alerted for name in labels if labels[name] == side] for side in (1, 0))
+    return [f"{np.mean(side):.1%}" if side else "" for side in sides]
+
+
+def read_once() -> None:
+    """Have the reader remember each text. Figures of quality read the same ones often."""
+    read, known = Reader.__call__, {}
+
+    def remembering(reader: Reader, texts: list[str]) -> np.ndarray:
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            known.update(zip(new, read(reader, new), strict=True))
+        return np.array([known[text] for text in texts], np.float32).reshape(-1, len(Cue))
+
+    Reader.__call__ = remembering
 
 
 def spread(values: list[float], digits: int = 0) -> str:

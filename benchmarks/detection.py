@@ -1,6 +1,6 @@
 """Detection beside Detoxify: python -m benchmarks.detection FOLDER [PART...]
 
-Parts: targets, graph, drift, slang, raid. The teacher's ratings are cached under .cache/.
+Parts: fits, graph, drift, slang, raid. Detoxify's ratings are cached under .cache/.
 """
 
 import itertools
@@ -8,7 +8,6 @@ import random
 import re
 import string
 import sys
-import time
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
@@ -18,13 +17,25 @@ import numpy as np
 import torch
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.common import CACHE, SETS, batches, events_in, header, load_set, row
+from benchmarks.common import (
+    CACHE,
+    SETS,
+    auroc,
+    batches,
+    events_in,
+    header,
+    in_other_half,
+    load_set,
+    rates,
+    read_once,
+    row,
+)
 from streams.detect.alerting.policy import Policy
 from streams.detect.graph.follows import Graph
 from streams.events import Comment
 from streams.formats.labels import read_labels
 from streams.offline.drift import DriftScan
-from streams.offline.evaluate import evaluate, measure, outcomes
+from streams.offline.evaluate import evaluate, outcomes
 from streams.offline.scan import Scan
 from streams.refit.canaries import check_canaries
 from streams.refit.fitting import fit_model
@@ -34,15 +45,18 @@ from ucd_core.bundle import Bundle, load_model
 from ucd_core.config import Config
 from ucd_core.model import Model
 from ucd_core.nn.gae import UserEncoder
-from ucd_core.teacher import Teacher
+from ucd_core.starter.toxicity import Toxicity
 from ucd_core.training.graph import GraphTask
+from ucd_core.training.teacher import Teacher
 
-TEACHER = Teacher(CACHE)
+TEACHER, TOXICITY = Teacher(), Toxicity(CACHE, torch.device("cpu"))
 FIXTURES = Path(__file__).parents[1] / "tests/fixtures"
 
 
 def fitted(events: list) -> Model:
-    model = fit_model(*sample_of(load_model(), Policy(), batches(events)), Config(), TEACHER)
+    model = fit_model(
+        *sample_of(load_model(reading="off"), Policy(), batches(events)), Config(), TEACHER
+    )
     return Bundle.of(model).open(torch.device("cpu"))
 
 
@@ -57,9 +71,7 @@ def pooled_peer(events: list, ratings: np.ndarray) -> tuple[dict[str, float], di
 
 
 def detoxify(events: list) -> tuple[dict[str, float], dict[str, int]]:
-    return pooled_peer(
-        events, (1 / (1 + np.exp(-TEACHER.toxicity([e.text for e in events])))).mean(1)
-    )
+    return pooled_peer(events, TOXICITY([e.text for e in events]).mean(1))
 
 
 def interval(labels: dict, groups: dict, final: dict) -> float:
@@ -81,47 +93,26 @@ def behaviours(model: Model) -> int:
     )
 
 
-def targets(data: Path) -> None:
+def fits(data: Path) -> None:
+    """Fitted on the groups whose hash is even, and measured on all and on the others."""
     header(
-        "set",
-        "scorer",
-        "AUROC",
-        "F1",
-        "false alarms",
-        "comments until the alert",
-        "behaviours",
-        "fit",
+        *("set", "model", "AUROC", "the other half", "recall", "false alarms", "the other half"),
+        *("comments read there", "behaviours", "canaries"),
     )
-    for name in SETS:
+    for name in (*SETS, "helpdesk"):
         events, labels, groups = load_set(data / name)
-        began = time.perf_counter()
-        models = {"after a fit": fitted(events), "starter": load_model()}
-        seconds = time.perf_counter() - began
-        results = {"Detoxify": detoxify(events)} if name != "chinese" else {}
-        results |= {
-            kind: outcomes(models[kind], Policy(), batches(events)) for kind in reversed(models)
-        }
-        for kind, (final, until) in results.items():
-            found = measure(
-                list(labels.values()), [final[n] for n in labels], [n in until for n in labels]
-            )
-            delay = np.median([until[n] for n in labels if labels[n] and n in until] or [np.nan])
-            auroc = f"{found.auroc:.3f} ± {interval(labels, groups, final):.3f}"
-            right = behaviours(models[kind]) if kind in models else ""
-            fit = (
-                f"{seconds:.0f} s, {check_canaries(models[kind]).detail}"
-                if kind == "after a fit"
-                else ""
+        other = {n: label for n, label in labels.items() if in_other_half(groups[n])}
+        unseen = [event.text for event in events if event.session_id in other]
+        fit = fitted([event for event in events if event.session_id not in other])
+        for kind, model in ("starter", load_model()), ("after a fit", fit):
+            final, alerted = outcomes(
+                model, Policy(), batches([e for e in events if e.session_id in labels])
             )
             row(
-                name,
-                kind,
-                auroc,
-                f"{found.f1:.2f}",
-                f"{found.false_alarm_rate:.1%}",
-                f"{delay:g}",
-                right,
-                fit,
+                *(name, kind, auroc(labels, final), auroc(other, final)),
+                *(*rates(labels, alerted), rates(other, alerted)[1]),
+                f"{model.encode(unseen).read.mean():.0%}",
+                *(behaviours(model), check_canaries(model).state == "promoted"),
             )
 
 
@@ -250,10 +241,10 @@ def drift(data: Path) -> None:
 
 
 def slang(data: Path) -> None:
-    """Swap 60% of the words that the teacher finds toxic for invented ones, in three draws."""
+    """Swap 60% of the words that Detoxify finds toxic for invented ones, in three draws."""
     events, labels, _ = load_set(data / "formspring")
     words = sorted({word for event in events for word in re.findall("[a-z]+", event.text.lower())})
-    hostile = [w for w, logits in zip(words, TEACHER.toxicity(words), strict=True) if logits[0] > 0]
+    hostile = [w for w, (toxic, _) in zip(words, TOXICITY(words), strict=True) if toxic > 0.5]
     frozen, figures = fitted(events), []
     before = evaluate(frozen, Policy(), batches(events), labels).auroc
     header("draw", "frozen, before the swap", "frozen", "Detoxify", "after the refit")
@@ -306,6 +297,7 @@ def raid(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (targets, graph, drift, slang, raid)}
+    read_once()
+    parts = {part.__name__: part for part in (fits, graph, drift, slang, raid)}
     for chosen in sys.argv[2:] or parts:
         parts[chosen](Path(sys.argv[1]))

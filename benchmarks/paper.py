@@ -12,7 +12,7 @@ import torch
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.baselines import BASELINES
-from benchmarks.common import SETS, batches, header, load_set, row, spread
+from benchmarks.common import SETS, batches, header, load_set, read_once, row, spread
 from benchmarks.detection import TEACHER, detoxify, pooled_peer
 from streams.detect.alerting.policy import Policy
 from streams.detect.pipeline import Pipeline
@@ -62,16 +62,16 @@ def by_parts(model: Model, events: list) -> Iterator[tuple[str, Result]]:
 def networks(
     train: list, test: list, configs: dict[str, Config], seed: int
 ) -> Iterator[tuple[str, Result]]:
-    starter, taught = load_model(), None
+    starter, taught = load_model(reading="off"), None
     corpus = corpus_of(*sample_of(starter, Policy(), batches(train)))
     for name, config in configs.items():
         if config.taught:  # the ablations differ only from the second stage on
-            taught = taught or teach_words(corpus, Config(), starter, TEACHER, seed)
+            taught = taught or teach_words(corpus.in_own_words(), Config(), TEACHER, seed)
             words = taught._replace(network=deepcopy(taught.network))
             words.network.config = config
         else:
             words = random_words(corpus, config, torch.device("cpu"), seed)
-        model = finish(words, corpus, seed)
+        model = finish(words, corpus.in_own_words() if config.taught else corpus, seed)
         final, until = outcomes(model, Policy(), batches(test))
         # The paper decides once, on the whole session.
         yield name, (final, until if config.taught else {n: None for n in final if final[n] > 0.5})
@@ -119,6 +119,7 @@ def main() -> None:
         "--sweep", action="store_true", help="vary the paper's λs, K and τ, as in its section 4.5"
     )
     options = parser.parse_args()
+    read_once()
     configs = {
         f"{key} = {value}": Config(method="paper", **{key: value})
         for key, values in SWEEP.items()

@@ -3,13 +3,13 @@
 import random
 import sys
 import time
+from functools import partial
 
 import torch
 
-from benchmarks.common import timed
+from benchmarks.common import CACHE, timed
 from streams.detect.sessions.window import WINDOW
-from ucd_core.config import TOXICITY
-from ucd_core.teacher.pretrained import Toxicity
+from ucd_core.starter.toxicity import Toxicity
 
 SAMPLED = 500
 
@@ -18,7 +18,7 @@ class Detoxify:
     """Batched by length, in bfloat16 where that is native, and with load time left out."""
 
     def __init__(self, device: torch.device) -> None:
-        self._model, self._device = Toxicity(TOXICITY, device, tokens=512), device
+        self._model, self._device = partial(Toxicity(CACHE, device).logits, tokens=512), device
 
     def rates(self, texts: list[str], repeats: int) -> list[float]:
         """Comments a second, on a random sample. A first pass warms its kernels."""

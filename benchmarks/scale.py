@@ -23,7 +23,6 @@ from streams.api import Detector
 from streams.events import Comment
 from tests.support.broker import Broker, wait_for
 from tests.support.cluster import write_events
-from tests.support.teacher import tiny_teacher
 from ucd_core.seeds import generate
 
 
@@ -137,11 +136,8 @@ def soak(broker: Broker) -> None:
 
 
 def swap(broker: Broker) -> None:
-    """Two workers under load, from before a refit with a tiny teacher until after the swap."""
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        kafka.cluster_on(broker, **tiny_teacher(folder)) as cluster,
-    ):
+    """Two workers under load, from before a refit until after the swap."""
+    with kafka.cluster_on(broker) as cluster:
         loader, events = kafka.Loader(cluster.start(2)), traffic(200_000)
         loader.send(itertools.islice(events, 5000)).flush()
         cluster.drain()
@@ -170,12 +166,9 @@ def swap(broker: Broker) -> None:
 
 
 def busy(broker: Broker) -> None:
-    """A refit with a tiny teacher, beside processes that each take all the CPU that they can."""
+    """A refit, beside processes that each take all the CPU that they can."""
     header("busy processes for each core", "refit", "seconds")
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        kafka.cluster_on(broker, **tiny_teacher(folder)) as cluster,
-    ):
+    with kafka.cluster_on(broker) as cluster:
         kafka.Loader(cluster.start()).send(traffic(5000)).flush()
         cluster.drain()
         for share in 0, 1, 2:

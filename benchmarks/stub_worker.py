@@ -9,7 +9,7 @@ from streams.detect.scoring.scorer import Scorer
 
 
 def encode(scorer, texts) -> list[Encoding]:
-    return [Encoding(text, bytes(192), 0.0, 0.0, 0.0, 0.0) for text in texts]
+    return [Encoding(text, bytes(192), 0.0, 0.0, 0.0, 0.0, 0.0, bytes(28), False) for text in texts]
 
 
 Scorer._encode = encode

@@ -4,13 +4,14 @@ import math
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from streams.alerts import Alert, Evidence
 from streams.detect.alerting.policy import Policy
 from streams.events import BadEvent, Event, decode, from_fields
 from streams.offline.scan import Scan
 from ucd_core.bundle import load_model
+from ucd_core.config import Reading
 from ucd_core.errors import UcdError
 from ucd_core.model import pick_device
 
@@ -27,16 +28,20 @@ class Detector:
         threshold: float = Policy.threshold,
         episode_gap: float = Policy.gap,
         device: Literal["auto", "cpu", "cuda"] = "auto",
+        reader: Literal["auto", "always", "off"] = "auto",
     ) -> None:
         """`model` is a folder that `ucd fit` wrote; by default, the starter.
 
         `episode_gap` is the silence, in seconds, that ends an episode and lets its session close.
+        `reader` is which comments the large encoder reads.
         """
         if not 0 < threshold < 1:
             raise UcdError("the threshold must lie between 0 and 1")
         if not 0 < episode_gap < math.inf:
             raise UcdError("episode_gap must be a positive number of seconds")
-        loaded = load_model(Path(model) if model else None, pick_device(device))
+        if reader not in get_args(Reading):
+            raise UcdError("reader must be auto, always or off")
+        loaded = load_model(Path(model) if model else None, pick_device(device), reader)
         self._scan = Scan(loaded, Policy(threshold, episode_gap))
 
     def process(self, events: Iterable[Mapping[str, object] | bytes]) -> list[Alert]:

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, FilePath, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
-from ucd_core.config import MULTILINGUAL, TOXICITY
+from ucd_core.config import Reading
 from ucd_core.errors import UcdError
 
 PREFIX, FILE_VARIABLE = "UCD_", "UCD_CONFIG"
@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     alert_format: Literal["json", "msgpack"] = "json"
     data_dir: Path = Path("ucd-data")
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    reader: Reading = "auto"
     threshold: float = Field(0.5, gt=0, lt=1)
     episode_gap: Seconds = 7 * DAY
 
@@ -49,8 +50,6 @@ class Settings(BaseSettings):
     first_fit_comments: int = Field(10_000, ge=1)
     refit_cool_down: Seconds = DAY / 4
     refit_timeout: Seconds = 3600.0
-    teacher_toxicity: str = TOXICITY
-    teacher_multilingual: str = MULTILINGUAL
     teacher_phrases: FilePath | None = None
 
     tls: bool | None = None
@@ -86,10 +85,6 @@ class Settings(BaseSettings):
         """Any credential turns TLS on, unless it is turned off by name."""
         implied = bool(self.tls_ca or self.tls_cert or self.sasl_mechanism)
         return implied if self.tls is None else self.tls
-
-    @property
-    def teacher_cache(self) -> Path:
-        return self.data_dir / "teacher"
 
 
 def load_settings(file: Path | None = None, **flags: object) -> Settings:

@@ -9,11 +9,11 @@ from streams.detect.alerting.policy import Policy
 from streams.refit.reservoir import sample_of
 from tests.support.broker import Broker
 from tests.support.cluster import Cluster
-from tests.support.teacher import teacher_in, tiny_teacher
+from tests.support.release import unpack_release
 from tests.support.traffic import conversations, follows
 from ucd_core.bundle import Bundle, load_model
 from ucd_core.config import Config
-from ucd_core.teacher import Teacher
+from ucd_core.training.teacher import Teacher
 
 settings.register_profile(
     "seeded",
@@ -59,23 +59,30 @@ def made_once(tmp_path_factory, worker_id):
 
 
 @pytest.fixture(scope="session")
-def teacher_settings(made_once):
-    return teacher_in(made_once("teacher", tiny_teacher))
+def skimming():
+    """The starter with the reader off, for tests of much traffic that are not about reading."""
+    return load_model(reading="off")
 
 
 @pytest.fixture(scope="session")
-def teacher(teacher_settings, tmp_path_factory):
-    return Teacher(tmp_path_factory.mktemp("cache"), *teacher_settings.values())
+def teacher():
+    return Teacher()
 
 
 @pytest.fixture(scope="session")
-def fit(starter, teacher):
+def fit(skimming, teacher):
     from streams.refit.fitting import fit_model  # seconds to import, which few tests should pay
 
-    def fit(events, seed=0, **config):
-        return fit_model(*sample_of(starter, Policy(), [events]), Config(**config), teacher, seed)
+    def fit(events, seed=0, teacher=teacher, **config):
+        return fit_model(*sample_of(skimming, Policy(), [events]), Config(**config), teacher, seed)
 
     return fit
+
+
+@pytest.fixture(scope="session")
+def release(made_once):
+    """A folder in which `python -m streams.cli` is the last release."""
+    return made_once("release", unpack_release)
 
 
 @pytest.fixture(scope="session")

@@ -1,14 +1,21 @@
 """What users stored must open in every later release. Add fixtures; never rewrite these."""
 
+import subprocess
 from pathlib import Path
 
+import msgspec
 import pytest
 
+from streams.alerts import Alert
 from streams.bus.kafka import records
+from streams.cli.files import SAMPLE
 from streams.detect.graph import edges
 from streams.detect.pipeline import Pipeline
 from streams.detect.sessions import window as stored
 from streams.events import Delete, Follow
+from tests.support.cluster import UCD, environment, write_events
+from tests.support.compare import assert_same_alerts
+from tests.support.lines import events_in
 from tests.support.traffic import INSULTS, START, said
 from ucd_core.bundle import load_model
 from ucd_core.errors import UcdError
@@ -43,6 +50,17 @@ def test_a_model_opens_and_gives_the_score_that_it_gave():
     pipeline.process([Follow(START, "a", "s-u0"), *said("s", INSULTS)])
     (snapshot,) = pipeline.inspect([pipeline.sessions["s"]])
     assert snapshot.score == pytest.approx(float((ONE / "score.txt").read_text()), abs=1e-4)
+
+
+def test_the_first_starter_runs_with_no_reader_and_says_what_it_said(release, tmp_path):
+    marked_up = said("marked", [f"<p>{text} ||x||</p>" for text in INSULTS[:2]])
+    files = [SAMPLE, write_events(tmp_path / "e.jsonl", marked_up)]
+    then = subprocess.check_output([*UCD, "scan", *files], cwd=release, env=environment())
+    pipeline = Pipeline(load_model(release / "ucd_core/starter/model", reading="always"))
+    now = pipeline.process([event for path in files for event in events_in(path)])
+    assert_same_alerts(now, msgspec.json.Decoder(Alert).decode_lines(then))
+    assert len({alert.session_id for alert in now}) == 4
+    assert not any(entry.read for each in pipeline.sessions.values() for entry in each.window)
 
 
 @pytest.mark.parametrize(

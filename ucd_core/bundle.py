@@ -9,14 +9,14 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from ucd_core.config import Config
+from ucd_core.config import Config, Reading
 from ucd_core.errors import UcdError
 from ucd_core.model import Facts, Model
 from ucd_core.nn.mixture import Mixture
 from ucd_core.nn.network import Network
 from ucd_core.starter import STARTER
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, WEIGHTS = "model.json", "weights.safetensors"
 _HALVED = ("words.words.weight", "words.grams.weight", "users.buckets")
 
@@ -92,9 +92,11 @@ class Bundle(NamedTuple):
         raw = msgspec.json.decode(self.manifest)
         if _checksum(self.weights, raw["config"], raw["facts"]) != manifest.sha256:
             raise UcdError("the model is damaged: its files do not match their checksum")
+        if manifest.format == 1:
+            manifest.config = msgspec.structs.replace(manifest.config, use_reader=False)
         return manifest
 
-    def open(self, device: torch.device) -> Model:
+    def open(self, device: torch.device, reading: Reading = "auto") -> Model:
         manifest = self.verified()
         tensors = safetensors.torch.load(self.weights)
         fingerprints = tensors["fingerprints"].numpy().astype(np.int64)
@@ -109,6 +111,7 @@ class Bundle(NamedTuple):
             tensors["calibration"].to(device),
             manifest.facts,
             manifest.version,
+            reading,
         )
 
 
@@ -118,6 +121,8 @@ def _checksum(weights: bytes, config: object, facts: object) -> str:
     ).hexdigest()
 
 
-def load_model(folder: Path | None = None, device: torch.device | None = None) -> Model:
+def load_model(
+    folder: Path | None = None, device: torch.device | None = None, reading: Reading = "auto"
+) -> Model:
     """The model in `folder`, or the starter."""
-    return Bundle.read(folder or STARTER).open(device or torch.device("cpu"))
+    return Bundle.read(folder or STARTER).open(device or torch.device("cpu"), reading)

@@ -5,10 +5,8 @@ from typing import Literal
 import msgspec
 
 Method = Literal["ucd", "paper"]
-
-TOXICITY = "unitary/toxic-bert"
-MULTILINGUAL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
-"""The default teachers. They are named here, where the settings can read them without torch."""
+Reading = Literal["auto", "always", "off"]
+"""Which comments the reader reads: those that the small network passes on, all, or none."""
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True):
@@ -18,6 +16,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     use_text: bool = True  # False is the paper's UCDXtext
     use_time: bool = True  # UCDXtime
     use_graph: bool = True  # UCDXgraph
+    use_reader: bool = True  # False in a model of format 1
 
     embedding: int = 40
     word_hidden: int = 48
@@ -38,3 +37,12 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     def taught(self) -> bool:
         """Whether the hostility task is on."""
         return self.method == "ucd"
+
+    @property
+    def reads_hostility(self) -> bool:
+        return self.taught and self.use_text
+
+    @property
+    def with_reader(self) -> bool:
+        """Whether it was made for the reader: it has every cue, the doubt and the turn network."""
+        return self.taught and self.use_reader

@@ -10,7 +10,7 @@ from ucd_core.nn.threads import Thread, Threads
 
 SIGNALS = ("unfamiliar", "distance", "energy")
 
-_ALONE = Thread([60.0], ["a"], [False], [False], 0.0, None, None)
+_ALONE = Thread([60.0], ["a"], [False], [None], [False], 0.0, None, None)
 
 
 @torch.inference_mode()

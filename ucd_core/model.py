@@ -1,7 +1,6 @@
 """A fitted model, ready to encode comments and score sessions."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -11,21 +10,19 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ucd_core.arrays import Flags, Floats, Halves, Ints, offsets, runs_within
-from ucd_core.config import Config
+from ucd_core.arrays import Flags, Floats, Halves, Ints
+from ucd_core.cascade import Cascade, Encoded
+from ucd_core.config import Config, Reading
 from ucd_core.errors import UcdError
 from ucd_core.nn.energy import MOST_ENERGY_SHIFT, FrozenMixtures, patterns
 from ucd_core.nn.gae import Neighbourhoods
-from ucd_core.nn.han import Segments
+from ucd_core.nn.han import Packing, exactly
 from ucd_core.nn.mixture import Mixture
 from ucd_core.nn.network import MOST_HEAD_SHIFT, Network, Owners, Sessions
 from ucd_core.nn.threads import Threads
-from ucd_core.text.tokens import Tokenizer, Tokens
-
-MOST_LOGIT_SHIFT = MOST_HEAD_SHIFT + MOST_ENERGY_SHIFT
-"""Under the default method, a session's logit is within this of its pooled hostility."""
-BATCH_TOKENS = {"cpu": 8_000, "cuda": 1_000_000}
-"""Read at a time, which bounds memory: on a CPU they fit the cache, and on a GPU they fill it."""
+from ucd_core.nn.turns import MOST_RISE
+from ucd_core.skimmer import Skimmer
+from ucd_core.text.glossary import Glossary, Phrase
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -41,18 +38,8 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True):
     seed: int = 0
     language_mean: tuple[float, ...] = (0, 0, 0)  # of `ucd_core.language.SIGNALS`
     language_spread: tuple[float, ...] = (1, 1, 1)
-
-
-class Encoded(NamedTuple):
-    """Comments as the word level read them."""
-
-    vectors: Halves  # [comments, 2 * word_hidden]
-    cues: Floats  # probabilities [comments, CUES]; zeros for the paper's method
-    unfamiliar: Floats  # [comments]: the share of tokens that the fit did not meet
-
-    @property
-    def hostility(self) -> Floats:
-        return self.cues[:, 0]
+    slang: tuple[Phrase, ...] = ()  # learned, by this fit or one before it
+    phrases: tuple[Phrase, ...] = ()  # the operator's
 
 
 @dataclass(slots=True)
@@ -65,6 +52,8 @@ class SessionBatch:
     threads: Threads
     has_graph: Flags  # [sessions]
     around: Neighbourhoods | None  # of the owners that `has_graph` marks
+    turns: Floats | None = None  # [comments, ...], for a model with a turn network
+    floors: Floats | None = None  # [sessions]: the least logit, for a grave comment
 
 
 class Scored(NamedTuple):
@@ -94,13 +83,8 @@ def retry_on_oom(
     return retry_on_oom(work, items[:middle]) + retry_on_oom(work, items[middle:])
 
 
-def _exact() -> AbstractContextManager[None]:
-    """cuDNN's default TF32 would move GRU outputs by about 1e-3 between batch shapes."""
-    return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
-
-
 class Model:
-    """The network with its vocabulary and its frozen mixtures."""
+    """The network with its vocabulary, its frozen mixtures and, if it has one, the reader."""
 
     def __init__(
         self,
@@ -111,94 +95,70 @@ class Model:
         calibration: Tensor,
         facts: Facts,
         version: str = "unsaved",
+        reading: Reading = "auto",
     ) -> None:
         self.network, self.fingerprints, self.familiar = network, fingerprints, familiar
         self.facts, self.version = facts, version
-        self.tokenizer = Tokenizer(fingerprints.tolist(), self.config.gram_buckets)
         self.frozen = FrozenMixtures(network, mixtures, calibration)
+        glossary = Glossary([*facts.slang, *facts.phrases])
+        self.skim = Skimmer(network, fingerprints, familiar, list(glossary.by_first_word))
+        self.tokenizer = self.skim.tokenizer
+        self.cascade = Cascade(self.skim, glossary, reading)
 
     @property
     def config(self) -> Config:
         return self.network.config
 
     @property
-    def reads_hostility(self) -> bool:
-        return self.config.taught and self.config.use_text
+    def reads_turns(self) -> bool:
+        return self.config.with_reader and self.config.use_text
 
-    def _batches(self, texts: Sequence[str]) -> Iterator[tuple[Sequence[str], Tokens]]:
-        """Characters bound what is tokenised at once, but one of them may be several tokens."""
-        limit = BATCH_TOKENS[self.network.device.type]
-        for run in runs_within(np.array(list(map(len, texts))) + 1, 16 * limit):
-            part = texts[run[0] : run[-1] + 1]
-            tokens = self.tokenizer(part)
-            for rows in runs_within(tokens.lengths, limit):
-                yield part[rows[0] : rows[-1] + 1], tokens.select(rows)
+    @property
+    def most_rise(self) -> float:
+        """Under the default method, the most that a session's logit exceeds its pooled hostility,
+        unless a grave comment holds it up."""
+        return MOST_RISE * self.reads_turns + MOST_HEAD_SHIFT + MOST_ENERGY_SHIFT
+
+    def with_words_of(self, other: "Model") -> "Model":
+        """The same model, told the other's slang and phrases."""
+        facts = msgspec.structs.replace(
+            self.facts, slang=other.facts.slang, phrases=other.facts.phrases
+        )
+        parts = self.fingerprints, self.familiar, self.frozen.mixtures, self.frozen.calibration
+        return Model(self.network, *parts, facts, self.version, self.cascade.reading)
 
     def encode(self, texts: Sequence[str]) -> Encoded:
-        parts = [self._encode(tokens) for _, tokens in self._batches(texts)]
-        return Encoded(*map(np.concatenate, zip(*parts, strict=True)))
-
-    @torch.inference_mode()
-    def _encode(self, tokens: Tokens) -> Encoded:
-        with _exact():
-            read = self.network.read(tokens)
-        strange = (tokens.ids < 0) | ~self.familiar[np.maximum(tokens.ids, 0)]
-        unfamiliar = np.add.reduceat(strange.astype(np.float32), offsets(tokens.lengths))
-        cues = read.cues.sigmoid() * self.reads_hostility
-        return Encoded(
-            read.vectors.half().cpu().numpy(),
-            cues.cpu().numpy(),
-            (unfamiliar / tokens.lengths).astype(np.float32),
-        )
+        return self.cascade.encode(texts)
 
     @torch.inference_mode()
     def sessions(self, batch: SessionBatch) -> tuple[Sessions, np.ndarray]:
         """The network's outputs, and each session's pattern of branches."""
-        device, threads = self.network.device, batch.threads
+        network, device, threads = self.network, self.network.device, batch.threads
         threads.has_social &= self.facts.social
         threads.context[:, -1] *= self.facts.graph
         has_graph = batch.has_graph & self.facts.graph
         embeddings = torch.zeros(len(has_graph), self.config.graph, device=device)
         if batch.around is not None and self.facts.graph:
             rows = torch.as_tensor(np.flatnonzero(has_graph), device=device)
-            embeddings[rows] = self.network.users(batch.around)
+            embeddings[rows] = network.users(batch.around)
         vectors, hostility, pooled = (
             torch.tensor(values, device=device).float()
             for values in (batch.vectors, batch.hostility, batch.pooled)
         )
-        with _exact():
-            found = self.network(vectors, hostility, pooled, threads, Owners(embeddings, has_graph))
+        with exactly():
+            found = network(vectors, hostility, pooled, threads, Owners(embeddings, has_graph))
         return found, patterns(has_graph, threads.has_social)
 
     @torch.inference_mode()
     def score(self, batch: SessionBatch) -> Scored:
         found, pattern = self.sessions(batch)
-        scores = self.frozen.logits(found.points, pattern).sigmoid()
-        return Scored(*(part.cpu().numpy() for part in (scores, found.points, found.attention)))
-
-    def weigh_words(self, texts: Sequence[str]) -> Iterator[list[tuple[str, float]]]:
-        """Each text's words, with the attention that they got."""
-        for part, tokens in self._batches(texts):
-            for text, weights in zip(part, self._weigh(tokens), strict=True):
-                shares = (weights / weights.sum()).tolist()
-                yield list(zip(self.tokenizer.words(text), shares, strict=True))
-
-    @torch.inference_mode()
-    def _weigh(self, tokens: Tokens) -> list[Floats]:
-        """A GRU's state carries its neighbours, so attention often lands beside an insult. The
-        default method adds each word's hostility by itself, and scales by its segment's.
-        """
-        segments = Segments(tokens.lengths)
-        with _exact():
-            read = self.network.words(tokens, segments)
-        packing = segments.packing
-        share = np.exp(read.scores.cpu().numpy() - read.mass.cpu().numpy()[packing.sequence])
-        if self.config.taught:
-            singly = Tokens(tokens.ids, np.ones_like(tokens.ids), tokens.grams)
-            share += (
-                2 * self.network.read(singly).cues[:, 0].sigmoid().cpu().numpy()[packing.source]
+        logits, device = self.frozen.logits(found.points, pattern), self.network.device
+        if self.network.turns and batch.turns is not None and batch.floors is not None:
+            turns, pooled, floors = (
+                torch.tensor(each, device=device)
+                for each in (batch.turns, batch.pooled, batch.floors)
             )
-            share *= self.network.cues(read.vectors)[:, 0].sigmoid().cpu().numpy()[packing.sequence]
-        weights = np.empty_like(share)
-        weights[packing.source] = share
-        return np.split(weights, offsets(tokens.lengths)[1:])
+            with exactly():
+                shifts = self.network.turns(turns, Packing(batch.threads.lengths), pooled)
+            logits = torch.maximum(logits + shifts, floors)
+        return Scored(*(x.cpu().numpy() for x in (logits.sigmoid(), found.points, found.attention)))

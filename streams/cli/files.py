@@ -15,6 +15,7 @@ from streams.cli.options import (
     Files,
     Format,
     ModelFolder,
+    Reader,
     Threshold,
     model_of,
     settings_of,
@@ -51,6 +52,7 @@ def scan(
     columns: Columns = None,
     threshold: Threshold = None,
     device: Device = None,
+    reader: Reader = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the alerts for events in files or on a pipe.
@@ -65,7 +67,7 @@ def scan(
     from streams.detect.alerting.policy import Policy
     from streams.offline.scan import Scan, Scores
 
-    settings = settings_of(threshold=threshold, device=device)
+    settings = settings_of(threshold=threshold, device=device, reader=reader)
     kept, gatherer = Scores(), None
     with ExitStack() as stack:
         table, page = (
@@ -95,7 +97,7 @@ def fit(
     files: Files,
     out: Annotated[Path, Option(metavar="DIR", help="Where to write the model.")],
     method: Annotated[
-        Literal["ucd", "paper"], Option(help="`paper` has no teacher, and finds what is unusual.")
+        Literal["ucd", "paper"], Option(help="`paper` has no reader, and finds what is unusual.")
     ] = "ucd",
     without: Annotated[
         Literal["text", "time", "graph"] | None,
@@ -128,7 +130,7 @@ def fit(
     from ucd_core.model import pick_device
 
     settings = settings_of(device=device)
-    starter = load_model(device=pick_device(settings.device))
+    starter = load_model(device=pick_device(settings.device), reading="off")  # to window with
     config = Config(
         method=method,
         tau=tau,
@@ -167,6 +169,7 @@ def evaluate(
     columns: Columns = None,
     threshold: Threshold = None,
     device: Device = None,
+    reader: Reader = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure a model against labelled sessions.
@@ -183,7 +186,7 @@ def evaluate(
     from streams.formats.labels import read_labels
     from streams.offline.evaluate import evaluate as measure
 
-    settings = settings_of(threshold=threshold, device=device)
+    settings = settings_of(threshold=threshold, device=device, reader=reader)
     known = read_labels(labels, encoding, of_instagram=form == "instagram" and labels in files)
     with progress_bar() as progress:
         batches = events_of(files, form, encoding, columns, progress)

@@ -112,6 +112,7 @@ def promote(
 
     with _control(broker, note_absence=True) as control:
         from streams.bus.control import models as store
+        from streams.bus.kafka.records import PROMOTED
         from streams.refit.canaries import check_canaries
         from ucd_core.bundle import Bundle
 
@@ -120,7 +121,7 @@ def promote(
             raise UcdError(
                 f"not promoted, because {outcome.detail}. To use it anyway, pass --force"
             )
-        version = store.upload(control, Bundle.read(folder), "promoted by hand")
+        version = store.upload(control, Bundle.read(folder), PROMOTED)
         store.promote(control, version)
         say(f"{version} is active")
 

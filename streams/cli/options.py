@@ -34,6 +34,10 @@ ModelFolder = Annotated[
 ]
 Threshold = Annotated[float | None, Option(help="The score that raises an alert. By default, 0.5.")]
 Device = Annotated[Literal["auto", "cpu", "cuda"] | None, Option(help="Where the network runs.")]
+Reader = Annotated[
+    Literal["auto", "always", "off"] | None,
+    Option(help="Which comments the large encoder reads. By default, those in doubt."),
+]
 Broker = Annotated[
     str | None, Option(metavar="HOST:PORT", help="By default, UCD_BROKER or 127.0.0.1:9092.")
 ]
@@ -63,6 +67,6 @@ def model_of(settings: "Settings", folder: Path | None) -> "Model":
     from ucd_core.model import pick_device
 
     torch.set_num_threads(1)  # scoring's operations are too small to gain from more
-    model = load_model(folder, pick_device(settings.device))
+    model = load_model(folder, pick_device(settings.device), settings.reader)
     tune_interpreter()
     return model

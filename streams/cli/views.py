@@ -84,7 +84,9 @@ def account(found: "Explanation") -> Iterator[str]:
     if found.aggressors:
         yield f"Aggressors: {', '.join(found.aggressors)}"
         yield f"Target: {found.target_user_id or 'unclear'}"
-    yield "weight  score  comment"
+    yield "weight  score  read  comment"
     for step in found.comments:
         words = f"  [{', '.join(step.words)}]" if step.weight >= 0.25 else ""
-        yield f"{step.weight:6.2f} {step.score:6.2f}  {step.user_id}: {quoted(step.text)}{words}"
+        kinds = f"  ({', '.join(step.categories)})" if step.categories else ""
+        figures = f"{step.weight:6.2f} {step.score:6.2f}  {'yes' if step.read else 'no':4}"
+        yield f"{figures}  {step.user_id}: {quoted(step.text)}{words}{kinds}"

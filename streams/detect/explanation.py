@@ -4,7 +4,7 @@ from copy import copy
 
 import msgspec
 
-from streams.detect.alerting.evidence import roles_of
+from streams.detect.alerting.evidence import as_read, categories_of, roles_of
 from streams.detect.pipeline import Pipeline
 from streams.detect.scoring import batches
 from streams.detect.sessions.snapshot import pooled_of
@@ -21,6 +21,8 @@ class Step(msgspec.Struct):
     weight: float
     words: list[str]
     score: float  # of the window up to and including this comment
+    read: bool  # by the reader
+    categories: list[str]  # of a hostile comment, worst first
 
 
 class Explanation(msgspec.Struct):
@@ -46,7 +48,8 @@ def explanation_of(pipeline: Pipeline, session: Session) -> Explanation:
         snapshot.window = whole.window[:length]
         snapshot.pooled = pooled_of(snapshot.window)
     pipeline.scorer.run(batches.score(so_far))
-    words = pipeline.scorer.run(batches.weightiest_words([entry.text for entry in whole.window]))
+    texts = [as_read(whole.window, entry, model) for entry in whole.window]
+    words = pipeline.scorer.run(batches.weightiest_words(texts))
     steps = [
         Step(
             e.comment_id,
@@ -54,10 +57,12 @@ def explanation_of(pipeline: Pipeline, session: Session) -> Explanation:
             e.ts,
             e.text,
             round(weight, 3),
-            words[e.text],
+            words[text],
             round(s.score, 4),
+            e.read,
+            categories_of(e),
         )
-        for e, weight, s in zip(whole.window, whole.weights, so_far, strict=True)
+        for e, text, weight, s in zip(whole.window, texts, whole.weights, so_far, strict=True)
     ]
     attacks = sum(weight >= 0.5 for weight in whole.weights)
     tally = f"{attacks} of the {len(steps)} comments in its window are hostile"

@@ -13,13 +13,14 @@ from streams.detect.alerting.policy import Policy
 from streams.detect.graph.follows import Graph
 from streams.detect.scoring import batches
 from streams.detect.scoring.batches import Steps
+from streams.detect.scoring.joining import Joiner
 from streams.detect.scoring.scorer import Scorer
-from streams.detect.sessions import updates
-from streams.detect.sessions.snapshot import Snapshot, pooled_of
+from streams.detect.sessions import fragments, updates
+from streams.detect.sessions.snapshot import Snapshot, floor_of, pooled_of
 from streams.detect.sessions.updates import Change
 from streams.detect.sessions.window import FORMAT, Entry, Session
 from streams.events import Event, GraphEvent, SessionEvent
-from ucd_core.model import MOST_LOGIT_SHIFT, Model
+from ucd_core.model import Model
 
 NOTABLE = 0.1
 """A new comment below this hostility cannot be what tips a session over, and is not scored."""
@@ -42,7 +43,7 @@ class Pipeline:
         self.policy, self.on_scored = policy or Policy(), on_scored
         self.scorer = Scorer(model, Graph())
         self.sessions: dict[str, Session] = {}
-        self._needed = [self.policy.next_logit(band) - MOST_LOGIT_SHIFT for band in range(3)]
+        self._needed = [self.policy.next_logit(band) for band in range(3)]
 
     @property
     def model(self) -> Model:
@@ -70,11 +71,14 @@ class Pipeline:
                 said.append(event)
         entries = list(map(updates.entry_of, said))
         sessions = [self.sessions.get(event.session_id) or self._open(event) for event in said]
-        yield from batches.encode([*filter(None, entries), *self._outdated(sessions)])
+        yield from self._encode_again(sessions)
+        yield from batches.encode(list(filter(None, entries)))
+        if joiner := self._joiner():
+            yield from joiner.prefetch(zip(sessions, entries, strict=True))
 
         gap = self.policy.gap
         snapshots: list[Snapshot] = []
-        thorough = self.on_scored or not self.model.reads_hostility
+        thorough = self.on_scored or not self.model.config.reads_hostility
         unsettled: set[str] = set()  # sessions whose alert state may fall within this batch
         for event, entry, session in zip(said, entries, sessions, strict=True):
             if event.ts - session.last_ts >= gap and updates.opens_episode(
@@ -82,24 +86,26 @@ class Pipeline:
             ):
                 self._next_episode(session, event.ts, snapshots)
             change = updates.apply(session, event, entry, gap)
+            if joiner and change and entry and (before := fragments.before(session.window, entry)):
+                yield from joiner.join(entry, before)
             if change is Change.REVISED:
                 unsettled.add(session.session_id)
                 snapshots.append(Snapshot.of(session, event.ts, revised=True))
             elif change and entry and self._due(session, entry):
                 needed = self._needed[0 if session.session_id in unsettled else session.band]
-                if thorough or pooled_of(session.window) >= needed:
+                if thorough or self._highest(session.window) >= needed:
                     snapshots.append(Snapshot.of(session, event.ts))
         return (yield from self._decide(snapshots))
 
     def review(self, sessions: Sequence[Session]) -> Steps[list[Alert]]:
         """Score sessions that lost comments outside the flow of events, and clear their alerts."""
-        yield from batches.encode(self._outdated(sessions))
+        yield from self._encode_again(sessions)
         revised = [Snapshot.of(each, each.last_ts, revised=True) for each in sessions]
         return (yield from self._decide(revised))
 
     def inspect(self, sessions: Sequence[Session]) -> list[Snapshot]:
         """Each session's score as it stands. Raises no alert."""
-        self.scorer.run(batches.encode(self._outdated(sessions)))
+        self.scorer.run(self._encode_again(sessions))
         snapshots = [Snapshot.of(each, each.last_ts, final=True) for each in sessions]
         self.scorer.run(batches.score(snapshots))
         return snapshots
@@ -109,17 +115,26 @@ class Pipeline:
         self.sessions[event.session_id] = session
         return session
 
-    def _outdated(self, sessions: Iterable[Session]) -> list[Entry]:
-        """The comments that an earlier model encoded. The caller has to encode them again."""
-        version, entries = self.model.version, []
+    def _encode_again(self, sessions: Iterable[Session]) -> Steps[None]:
+        """The comments that an earlier model encoded."""
+        version, windows = self.model.version, []
         for session in sessions:
             if session.model != version:
                 session.model = version
-                entries += session.window
-        return entries
+                windows.append(session.window)
+        yield from batches.encode([entry for window in windows for entry in window])
+        if windows and (joiner := self._joiner()):
+            yield from joiner.join_all(windows)
+
+    def _joiner(self) -> Joiner | None:
+        return Joiner(self.model.tokenizer.rank) if self.model.reads_turns else None
+
+    def _highest(self, window: list[Entry]) -> float:
+        """The highest logit that the network could give it."""
+        return max(pooled_of(window) + self.model.most_rise, floor_of(window))
 
     def _due(self, session: Session, entry: Entry) -> bool:
-        if self.model.reads_hostility:
+        if self.model.config.reads_hostility:
             return entry.hostility >= NOTABLE
         return session.count % PAPER_STRIDE == 0
 
@@ -142,4 +157,4 @@ class Pipeline:
                 decided.append((snapshot, status, snapshot.session.level))
         if self.on_scored:
             self.on_scored(snapshots)
-        return (yield from explain(self.model.version, decided))
+        return (yield from explain(self.model, decided))

@@ -12,11 +12,13 @@ from streams.refit.gate import judge
 from streams.refit.outcome import Outcome
 from streams.refit.sample import choose, corpus_of
 from streams.settings import Settings
-from ucd_core.bundle import Bundle, load_model
+from ucd_core.bundle import Bundle
 from ucd_core.config import Config
 from ucd_core.errors import UcdError
 from ucd_core.model import Model
 from ucd_core.progress import Progress
+from ucd_core.training.slang import slang_of
+from ucd_core.training.teacher import Teacher
 from ucd_core.training.vocabulary import keep_common_words
 
 HELD_OUT_EVERY = 6
@@ -42,18 +44,34 @@ def fit_candidate(
     held_out = sample[::HELD_OUT_EVERY]
     del sample[::HELD_OUT_EVERY]
     teacher = teacher_of(settings, serving.network.device, progress)
-    model = fit_model(sample, traffic.graph, Config(), teacher)
+    teacher.slang = slang_of(serving, teacher.starter)
+    model = fit_model(sample, traffic.graph, _chosen_by_the_operator(serving.config), teacher)
     if erasures := traffic.erasures:
-        model = _without_their_words(model, sample, erasures)
+        model = _without_their_words(model, sample, erasures, teacher)
     bundle = Bundle.of(model)
     progress("gate", 0, 1)
     candidate = bundle.open(teacher.device)  # as it will serve, at its stored precision
     return bundle, judge(candidate, serving, held_out, traffic.graph, teacher)
 
 
-def _without_their_words(model: Model, sample: list[Snapshot], erasures: Erasures) -> Model:
+def _chosen_by_the_operator(config: Config) -> Config:
+    """The flags of the `ucd fit` that the serving model descends from."""
+    return Config(
+        method=config.method,
+        tau=config.tau,
+        use_text=config.use_text,
+        use_time=config.use_time,
+        use_graph=config.use_graph,
+    )
+
+
+def _without_their_words(
+    model: Model, sample: list[Snapshot], erasures: Erasures, teacher: Teacher
+) -> Model:
     """A word does not stay in the model on the strength of users who were erased meanwhile."""
     remaining = list(map(copy, sample))
     for each in remaining:
         each.window = [e for e in each.window if not erasures.covers(e.user_id, e.ts)]
-    return keep_common_words(model, load_model(), corpus_of(remaining, Graph()))
+    corpus = corpus_of(remaining, Graph())
+    corpus = corpus.in_own_words() if model.config.taught else corpus
+    return keep_common_words(model, corpus, teacher.starter, [p.words[0] for p in teacher.slang])

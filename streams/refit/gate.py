@@ -12,16 +12,17 @@ from streams.detect.scoring.scorer import Scorer
 from streams.detect.sessions.snapshot import Snapshot, pooled_of
 from streams.refit.canaries import check_canaries
 from streams.refit.outcome import Outcome
-from ucd_core.arrays import offsets
-from ucd_core.bundle import load_model
 from ucd_core.model import Model
-from ucd_core.nn.pooling import pooled
-from ucd_core.teacher import Teacher
+from ucd_core.nn.pooling import ATTACK
+from ucd_core.training.teacher import Teacher
 
 ERROR_MARGIN = 0.02
 """How much further from the teacher's rating of a comment a candidate may be, on average."""
 RATE_MARGIN = 0.05
 """How much further from the teacher's share of alerting sessions it may be."""
+MOST_SLANG = 0.25
+"""The share of the comments that the teacher finds calm which new slang may make hostile."""
+LEAST_RANGE = 1e-3
 
 
 def _rescored(
@@ -40,54 +41,59 @@ def _rescored(
     return np.array([each.score for each in copies]), np.array([e.hostility for e in entries])
 
 
-def _in_known_words(starter: Model, snapshots: Sequence[Snapshot]) -> list[Snapshot]:
-    """Learning slang means disagreeing with the teacher, so new words are left out."""
-    kept = []
-    for snapshot in map(copy, snapshots):
-        tokens = starter.tokenizer([entry.text for entry in snapshot.window])
-        known = np.minimum.reduceat(tokens.ids, offsets(tokens.lengths)) >= 0
-        snapshot.window = [
-            entry for entry, keep in zip(snapshot.window, known, strict=True) if keep
-        ]
-        kept += [snapshot] * bool(snapshot.window)
-    return kept
-
-
 def judge(
     candidate: Model, serving: Model, held_out: Sequence[Snapshot], graph: Graph, teacher: Teacher
 ) -> Outcome:
     """`held_out` is traffic that the candidate was not fitted on. A tie passes."""
+    if not candidate.config.reads_hostility:
+        return _judge_without_a_teacher(_rescored(candidate, graph, held_out)[0])
     outcome = check_canaries(candidate)
     if outcome.state == "rejected":
         return outcome
-    figures = outcome.figures
-    if not np.isfinite(_rescored(candidate, graph, held_out)[0]).all():
+    figures, found = outcome.figures, _rescored(candidate, graph, held_out)
+    if not np.isfinite(found[0]).all():
         return Outcome("rejected", "its scores on live traffic are not finite", figures)
-    starter = load_model(device=teacher.device)
-    if not (known := _in_known_words(starter, held_out)):
-        return Outcome(
-            "promoted", "passed the canaries; the teacher knew none of the words", figures
-        )
 
-    rated = teacher.rate([entry.text for each in known for entry in each.window], starter)
-    parts = np.split(rated, offsets(np.array([len(each.window) for each in known]))[1:])
-    expected = float(np.mean([pooled(part.tolist()) >= 0 for part in parts]))
-    figures |= {"held_out_comments": len(rated), "teacher_alert_rate": round(expected, 4)}
+    # Learning slang means disagreeing with the reader, so the teacher is given the candidate's.
+    scores, rated = _rescored(teacher.starter.with_words_of(candidate), graph, held_out)
+    unaided = rated
+    if candidate.facts.slang != serving.facts.slang:
+        unaided = _rescored(teacher.starter.with_words_of(serving), graph, held_out)[1]
+    calm, expected = unaided < ATTACK / 4, float((scores >= Policy.threshold).mean())
+    figures |= {
+        "held_out_comments": len(rated),
+        "slang_share": round(float((rated[calm] >= ATTACK / 2).sum() / max(calm.sum(), 1)), 4),
+        "teacher_alert_rate": round(expected, 4),
+    }
+    if figures["slang_share"] > MOST_SLANG:
+        return Outcome("rejected", "its new slang would make ordinary talk hostile", figures)
     errors, misses = [], []
-    for name, model in ("candidate", candidate), ("serving", serving):
-        scores, hostility = _rescored(model, graph, known)
+    for name, (scores, hostility) in (
+        ("candidate", found),
+        ("serving", _rescored(serving, graph, held_out)),
+    ):
         errors.append(float(np.abs(hostility - rated).mean()))
-        rate = float((scores >= Policy().threshold).mean())
+        rate = float((scores >= Policy.threshold).mean())
         misses.append(abs(rate - expected))
         figures |= {f"{name}_error": round(errors[-1], 4), f"{name}_alert_rate": round(rate, 4)}
     if not errors[0] <= errors[1] + ERROR_MARGIN:
         return Outcome(
             "rejected", "it agrees with the teacher less than the serving model does", figures
         )
-    if misses[0] > misses[1] + max(RATE_MARGIN, 1 / len(known)) + 1e-9:
+    if misses[0] > misses[1] + max(RATE_MARGIN, 1 / len(held_out)) + 1e-9:
         return Outcome(
             "rejected",
             "its alert rate is too far from the serving model's and the teacher's",
             figures,
         )
     return Outcome("promoted", "passed every check", figures)
+
+
+def _judge_without_a_teacher(scores: np.ndarray) -> Outcome:
+    """A model that reads no hostility can be held to nothing but telling sessions apart."""
+    if not np.isfinite(scores).all():
+        return Outcome("rejected", "its scores on live traffic are not finite")
+    figures = {"candidate_alert_rate": round(float((scores >= Policy.threshold).mean()), 4)}
+    if len(scores) > 1 and np.ptp(scores) < LEAST_RANGE:
+        return Outcome("rejected", "its scores have collapsed to one value", figures)
+    return Outcome("promoted", "its scores are finite and spread out", figures)

@@ -10,8 +10,7 @@ from ucd_core.training.corpus import Conversation, Corpus
 
 MOST_COMMENTS = 25_000
 MOST_CHARACTERS = 1_600_000
-"""Counted over distinct texts, as far as the teacher reads each. This bounds the time of a fit."""
-TEACHER_READS = 1000
+"""Counted over distinct texts. This bounds the reader's time in a fit."""
 MOST_BY_ONE_USER = 400
 MOST_EDGES = 200_000
 
@@ -35,7 +34,7 @@ def choose(snapshots: Iterable[Snapshot]) -> list[Snapshot]:
             said[entry.user_id] += 1
             if said[entry.user_id] <= MOST_BY_ONE_USER:
                 kept.append(entry)
-                characters += 0 if entry.text in texts else min(len(entry.text), TEACHER_READS)
+                characters += 0 if entry.text in texts else len(entry.text)
                 texts.add(entry.text)
         if kept:
             snapshot.window = kept

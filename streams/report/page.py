@@ -85,7 +85,7 @@ def _shaded(model: Model, rows: list[tuple[str, str, float]]) -> dict[str, list[
     texts = [text for _, text, weight in rows if weight >= 0.1]
     return {
         text: _cut(list(_pieces(model, text, words)))
-        for text, words in zip(texts, model.weigh_words(texts), strict=True)
+        for text, words in zip(texts, model.cascade.weigh_words(texts), strict=True)
     }
 
 

@@ -1,7 +1,5 @@
-import sqlite3
 import sys
 import time
-from contextlib import closing
 
 import psutil
 import torch
@@ -30,9 +28,7 @@ def test_a_spare_worker_does_not_hold_up_an_erasure(cluster_with):
         assert cluster.ucd("erase", USER, timeout=60).returncode == 0
 
 
-def test_an_erased_user_is_gone_and_a_replay_does_not_bring_them_back(
-    cluster_with, teacher_settings
-):
+def test_an_erased_user_is_gone_and_a_replay_does_not_bring_them_back(cluster_with):
     theirs = [
         Follow(START, USER, "user1"),
         Follow(START, "user2", USER),
@@ -44,7 +40,7 @@ def test_an_erased_user_is_gone_and_a_replay_does_not_bring_them_back(
             Post(START - 9, f"e{n}", USER, PHRASE),
             Comment(START + 99, f"e{n}", "r", "friend", "hello", "c0", [USER]),
         ]
-    with cluster_with(**teacher_settings).start(2) as cluster:
+    with cluster_with().start(2) as cluster:
         names = cluster.names
 
         def live():
@@ -120,7 +116,7 @@ def test_a_quiet_changelog_is_compacted_and_each_erasure_scans_once(cluster_with
         assert scans() == 4
 
 
-def test_a_refit_sheds_erased_users_and_still_finishes(cluster_with, teacher_settings):
+def test_a_refit_sheds_erased_users_and_still_finishes(cluster_with):
     """Five people use each word, which is just enough for a model to learn it."""
     words = "glimmerwick", "snorblatt", "quennelith", "vorpadine"
     events = conversations(40) + [
@@ -130,10 +126,10 @@ def test_a_refit_sheds_erased_users_and_still_finishes(cluster_with, teacher_set
         for event in said(f"{word}{n}", [f"{word} {n}"] * 5, [f"{word}{u}" for u in range(5)])
     ]
     with (
-        cluster_with(**teacher_settings).start() as cluster,
+        cluster_with().start() as cluster,
         open_control(cluster.settings) as control,
     ):
-        worker, cache = psutil.Process(cluster.workers[0].pid), cluster.settings.teacher_cache
+        worker = psutil.Process(cluster.workers[0].pid)
 
         def refit():
             control.refresh()
@@ -166,7 +162,5 @@ def test_a_refit_sheds_erased_users_and_still_finishes(cluster_with, teacher_set
         assert (refit().state, refit().restarts) == ("promoted", 2)
         erase(control, "quennelith0", wait=True)
         assert (last.is_running(), worker.children()) == (False, [])
-        with closing(sqlite3.connect(cache / "teacher.sqlite")) as database:
-            assert database.execute("SELECT count(*) FROM rows").fetchone() == (0,)
         model = models.download(control, refit().version).open(torch.device("cpu"))
         assert [model.tokenizer.rank(word) is not None for word in words] == [False] * 3 + [True]

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from streams.bus.admin.models import freeze, unfreeze
+from streams.bus.admin.models import freeze, rollback, unfreeze
 from streams.bus.control import refits
 from streams.bus.control.leader import lead
 from streams.bus.control.log import open_control
@@ -13,6 +13,7 @@ from streams.bus.kafka import records
 from streams.refit.outcome import Outcome
 from tests.support.broker import wait_for
 from tests.support.clock import FakeClock
+from ucd_core.config import Config
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def one_life(control):
     """A leader that lives long enough to take up a refit, and then dies."""
     with lead(control) as leader:
         control.clock.sleep(refits.ABANDONED_SECONDS)
-        leader.step("m")
+        leader.step("m", Config())
 
 
 def drift(control, leader):
@@ -53,7 +54,9 @@ def drift(control, leader):
         raised_last_hour=0, observations=(noise + (np.arange(600) >= 400)[:, None]).tolist(),
     )  # fmt: skip
     control.writer.send(control.names.heartbeats, records.pack(heartbeat)).get()
-    wait_for(lambda: leader.step("m") or control.drift.last_alarm, what="the alarm", every=0)
+    wait_for(
+        lambda: leader.step("m", Config()) or control.drift.last_alarm, what="the alarm", every=0
+    )
 
 
 def test_a_refit_that_keeps_ending_its_worker_fails(control, trainers):
@@ -73,9 +76,9 @@ def test_freezing_ends_a_refit_with_or_without_a_worker(control, trainers):
     assert (len(trainers), control.refits[0].state) == (1, "rejected")
     with lead(control) as leader:
         control.request_refit("operator")
-        leader.step("m")
+        leader.step("m", Config())
         freeze(control)
-        leader.step("m")
+        leader.step("m", Config())
         assert ([each.closed for each in trainers], control.pending_refit) == ([True, True], None)
 
 
@@ -91,17 +94,35 @@ def test_an_alarm_outlasts_a_freeze_and_its_leader(control, trainers):
         freeze(control)
     unfreeze(control)
     with lead(control) as leader:
-        leader.step("a new model")
+        leader.step("a new model", Config())
     assert (len(trainers), control.pending_refit) == (2, None)
 
 
 def test_after_a_failure_an_alarm_asks_again_when_the_cool_down_ends(control, trainers):
     with lead(control) as leader:
         drift(control, leader)
-        trainers[0].result = Outcome("failed", "no teacher")
+        trainers[0].result = Outcome("failed", "timed out")
         for _ in range(3):
-            leader.step("m")
+            leader.step("m", Config())
         assert [refit.state for refit in control.refits] == ["failed"]
         control.clock.sleep(control.settings.refit_cool_down + 1)
-        leader.step("m")
+        leader.step("m", Config())
         assert [refit.state for refit in control.refits] == ["failed", "running"]
+
+
+@pytest.mark.parametrize("case", ["automatic", "promoted", "frozen", "rolled back"])
+def test_only_a_refit_of_format_1_that_nobody_holds_gives_way(control, trainers, case):
+    source = records.PROMOTED if case == "promoted" else "first fit"
+    control.put(records.StoredModel("old", 0, source, 1, "", 0), "old")
+    control.activate("old")
+    if case == "frozen":
+        freeze(control)
+    if case == "rolled back":
+        rollback(control, "old")
+    with lead(control) as leader:
+        for _ in range(4):
+            leader.step("old", Config(use_reader=False))
+            for trainer in trainers:
+                trainer.result = Outcome("failed", "too little traffic")
+    moved = case == "automatic"
+    assert (len(trainers), control.active.version) == (moved, "starter" if moved else "old")

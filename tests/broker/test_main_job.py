@@ -131,3 +131,21 @@ def test_another_client_bad_records_and_idle_sessions(cluster_with, starter):
             lambda: cluster.sessions().keys() == {f"later{n}" for n in range(400)}, what="eviction"
         )
         assert len(cluster.running()) == 2
+
+
+def test_a_worker_deep_in_reading_checkpoints_and_stops_promptly(cluster_with):
+    filler = "сегодня мы долго гуляли по набережной и обсуждали новый фильм"
+    events = [
+        event
+        for n in range(200)
+        for event in said(f"s{n}", [f"{filler} {n} {at}" for at in range(4)] + INSULTS[:2])
+    ]
+    with cluster_with(partitions=1) as cluster:
+        cluster.create_topics()
+        cluster.publish(events)
+        cluster.start_worker()
+        wait_for(cluster.sessions, what="a checkpoint", every=0.05)
+        cluster.stop()
+        assert 0 < len(cluster.sessions()) < 200
+        cluster.start().drain()
+        assert len(cluster.records(cluster.names.alerts)) == 200

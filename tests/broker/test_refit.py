@@ -31,10 +31,8 @@ def feed(cluster, events):
         time.sleep(0.6)
 
 
-def test_two_workers_notice_new_language_refit_once_and_switch(cluster_with, teacher_settings):
-    with cluster_with(auto_refit=True, first_fit_comments=10**9, **teacher_settings).start(
-        2
-    ) as cluster:
+def test_two_workers_notice_new_language_refit_once_and_switch(cluster_with):
+    with cluster_with(auto_refit=True, first_fit_comments=10**9, reader="off").start(2) as cluster:
         feed(cluster, conversations(400, length=(9, 12)))
         assert cluster.status().last_refit is None
         feed(
@@ -77,10 +75,9 @@ def test_two_workers_notice_new_language_refit_once_and_switch(cluster_with, tea
 
 
 def test_a_first_fit_starts_by_itself_and_failures_change_nothing(cluster_with, tmp_path):
-    missing = {"teacher_toxicity": tmp_path / "none", "teacher_multilingual": tmp_path / "none"}
-    with cluster_with(
-        auto_refit=True, first_fit_comments=500, **{k: str(v) for k, v in missing.items()}
-    ).start() as cluster:
+    (phrases := tmp_path / "phrases.toml").write_text("hostile = 7")
+    settings = {"auto_refit": True, "first_fit_comments": 500, "teacher_phrases": phrases}
+    with cluster_with(**settings).start() as cluster:
         before = serving(cluster)
         cluster.publish(conversations(60))
         (trainer,) = wait_for(lambda: trainers(cluster), what="the first fit")
@@ -91,7 +88,7 @@ def test_a_first_fit_starts_by_itself_and_failures_change_nothing(cluster_with, 
         assert "ended with status -9 (first fit" in cluster.ucd("status").stdout
 
         result = cluster.ucd("refit", "--wait")
-        assert (result.returncode, "cannot load the teacher" in result.stdout) == (4, True)
+        assert (result.returncode, "cannot read the phrases" in result.stdout) == (4, True)
         cluster.ucd("freeze")
         assert "unfreeze" in cluster.ucd("refit").stderr
         cluster.ucd("unfreeze")

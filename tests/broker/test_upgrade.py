@@ -1,45 +1,30 @@
 """The last release's own worker, from the repository's history, hands over to this one."""
 
-import io
 import subprocess
-import tarfile
 
-import pytest
-
+from streams.bus.admin.models import freeze, unfreeze
+from streams.bus.control import models
+from streams.bus.control.log import open_control
 from streams.bus.kafka import clients
 from streams.detect.pipeline import Pipeline
 from streams.events import Follow
-from tests.support.broker import ROOT, need, wait_for
+from tests.support.broker import wait_for
 from tests.support.cluster import UCD, environment, write_events
 from tests.support.compare import assert_same_alerts, state_of
-from tests.support.traffic import INSULTS, START, conversations, follows, said
-from ucd_core.bundle import load_model
-
-RELEASE = "5577c7c"
-
-
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    """A folder in which `python -m streams.cli` is the release."""
-    command = ["git", "-C", ROOT, "archive", RELEASE, "streams", "ucd_core"]
-    archive = subprocess.run(command, capture_output=True)
-    need(archive.returncode == 0, f"a clone whose history has {RELEASE}")
-    folder = tmp_path_factory.mktemp("release")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
-    return folder
+from tests.support.release import tiny_teacher
+from tests.support.traffic import INSULTS, SMALL_TALK, START, conversations, follows, said
+from ucd_core.bundle import Bundle, load_model
 
 
-def test_a_new_worker_takes_over_topics_tables_and_model(
-    release, cluster_with, teacher_settings, tmp_path
-):
+def test_a_new_worker_takes_over_topics_tables_and_model(release, cluster_with, tmp_path):
     graph, talk = follows(800), conversations(80, seed=4, hostile=0.5)
     early, late = talk[: len(talk) // 2], talk[len(talk) // 2 :]
     theirs = [Follow(START, "gone", "user1"), *said("erased", INSULTS, ["gone"])]
-    with cluster_with(**teacher_settings) as cluster:
+    teacher = tiny_teacher(tmp_path / "teacher")
+    with cluster_with() as cluster:
 
         def old(*arguments):
-            env = environment(**cluster.chosen)
+            env = environment(**cluster.chosen, **teacher)
             subprocess.run([*UCD, *map(str, arguments)], cwd=release, env=env, check=True)
 
         cluster.start_worker(cwd=release)
@@ -63,6 +48,7 @@ def test_a_new_worker_takes_over_topics_tables_and_model(
         oracle = Pipeline(model)
         expected = oracle.process(graph + talk)
         assert model.facts.graph
+        assert not list(cluster.settings.data_dir.rglob("teacher.sqlite"))
         assert 5 < len(before) < len(expected) == len(cluster.records(cluster.names.alerts))
         assert_same_alerts(cluster.alerts(), expected)
         assert {name: state_of(each) for name, each in cluster.sessions().items()} == {
@@ -70,3 +56,27 @@ def test_a_new_worker_takes_over_topics_tables_and_model(
         }
         assert ([path.read_text() for path in tables], len(tables)) == (identities, 8)
         assert cluster.logged("warning", "error") == []
+
+
+def test_a_cluster_on_a_refit_of_format_1_moves_to_the_reader(release, cluster_with):
+    with cluster_with(auto_refit=True) as cluster:
+        cluster.create_topics()
+        with open_control(cluster.settings) as control:
+            old = models.upload(
+                control, Bundle.read(release / "ucd_core/starter/model"), "first fit"
+            )
+            models.promote(control, old)
+            freeze(control)
+            cluster.start().publish(conversations(20))
+            cluster.drain()
+            assert not any(step["read"] for step in cluster.json("explain", "s0")["comments"])
+            unfreeze(control)
+        wait_for(lambda: cluster.status().workers[0].model != old, 120, "the move", every=1)
+        refit = cluster.status().last_refit
+        assert (refit.cause, refit.state) == ("upgrade to the reader", "promoted")
+        cluster.publish(said("after", [*SMALL_TALK[:1], *INSULTS[:1]]))
+        cluster.drain()
+        assert [step["read"] for step in cluster.json("explain", "after")["comments"]] == [
+            False,
+            True,
+        ]

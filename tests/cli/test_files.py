@@ -124,7 +124,7 @@ def test_an_endless_pipe_emits_as_it_goes_and_ends_cleanly(ending):
 
 
 @pytest.mark.parametrize("method", ["ucd", "paper"])
-def test_fit_then_evaluate(tmp_path, teacher_settings, method):
+def test_fit_then_evaluate(tmp_path, method):
     events = conversations(20, hostile=1, name="bad") + conversations(
         20, seed=1, hostile=0, name="good"
     )
@@ -137,8 +137,6 @@ def test_fit_then_evaluate(tmp_path, teacher_settings, method):
         tmp_path / "m",
         "--method",
         method,
-        data_dir=tmp_path,
-        **teacher_settings,
     )
     assert f"wrote {method}-" in fitted.stderr
     (found,) = lines(ucd("evaluate", path, "--labels", labels, "--model", tmp_path / "m").stdout)
@@ -150,7 +148,7 @@ def test_drift_prints_a_line_for_each_refit(tmp_path):
     events = conversations(300) + in_slang(
         conversations(200, seed=1, name="t", start=1_750_020_000)
     )
-    (drift,) = lines(ucd("drift", write_events(tmp_path / "e.jsonl", events)).stdout)
+    (drift,) = lines(ucd("drift", write_events(tmp_path / "e.jsonl", events), reader="off").stdout)
     assert drift["ts"] > 1_750_020_000
     assert drift["signal"] == "unfamiliar"
 
@@ -160,6 +158,8 @@ def test_explain_says_why_not(tmp_path):
     (account,) = lines(ucd("explain", "s", path, "--json").stdout)
     assert (account["alerted"], account["reason"][:8]) == (False, "No alert")
     assert [step["weight"] > 0.5 for step in account["comments"]] == [False] * 5 + [True]
+    assert [step["read"] for step in account["comments"]] == [False] * 5 + [True]
+    assert account["comments"][-1]["categories"] == ["insult"]
 
 
 def test_only_its_owner_can_read_what_a_scan_writes(tmp_path):

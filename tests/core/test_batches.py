@@ -6,7 +6,7 @@ from streams.detect.explanation import explanation_of
 from streams.detect.pipeline import Pipeline
 from tests.support.compare import assert_same_alerts
 from tests.support.traffic import INSULTS, said
-from ucd_core import model
+from ucd_core import skimmer
 from ucd_core.nn.han import WordEncoder
 from ucd_core.training import optimizer
 
@@ -27,7 +27,7 @@ def sizes(monkeypatch):
         return forward(encoder, tokens, segments)
 
     monkeypatch.setattr(WordEncoder, "forward", counted)
-    monkeypatch.setitem(model.BATCH_TOKENS, "cpu", 500)
+    monkeypatch.setitem(skimmer.BATCH_TOKENS, "cpu", 500)
     monkeypatch.setattr(optimizer, "STEP_TOKENS", 3000)
     return found
 

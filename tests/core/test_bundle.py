@@ -5,7 +5,7 @@ import torch
 
 from ucd_core.bundle import Bundle, load_model
 from ucd_core.errors import UcdError
-from ucd_core.starter import STARTER
+from ucd_core.starter import READER, STARTER
 
 
 def test_a_model_survives_a_round_trip(fitted_folder):
@@ -13,8 +13,9 @@ def test_a_model_survives_a_round_trip(fitted_folder):
     assert Bundle.of(bundle.open(torch.device("cpu"))) == bundle
 
 
-def test_the_starter_is_at_most_10_mb():
-    assert sum(file.stat().st_size for file in STARTER.iterdir()) <= 10_000_000
+def test_the_starter_is_at_most_10_mb_and_80_with_the_reader():
+    sizes = [sum(file.stat().st_size for file in folder.iterdir()) for folder in (STARTER, READER)]
+    assert (sizes[0] <= 10_000_000, sum(sizes) < 80_000_000) == (True, True)
 
 
 def test_damage_and_newer_formats_are_refused_by_name(tmp_path):

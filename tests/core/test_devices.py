@@ -11,7 +11,7 @@ from tests.support.traffic import conversations, follows
 from ucd_core.bundle import load_model
 from ucd_core.config import Config
 from ucd_core.model import Model
-from ucd_core.teacher import Teacher
+from ucd_core.training.teacher import Teacher
 
 EVENTS = follows(500) + conversations(40, seed=3)
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -53,8 +53,8 @@ def test_cuda_gives_the_cpus_alerts(fitted_folder):
 
 @needs_gpu
 @pytest.mark.parametrize("method", ["ucd", "paper"])
-def test_cuda_fits(starter, teacher_settings, tmp_path, method):
-    teacher = Teacher(tmp_path, *teacher_settings.values(), device=torch.device("cuda"))
+def test_cuda_fits(starter, method):
+    teacher = Teacher(device=torch.device("cuda"))
     pipeline = Pipeline(
         fit_model(*sample_of(starter, Policy(), [EVENTS]), Config(method=method), teacher)
     )

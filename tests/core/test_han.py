@@ -1,7 +1,7 @@
 import numpy as np
 import torch
 
-from ucd_core.nn.han import SEGMENT, AttentiveGru, Packing, Segments
+from ucd_core.nn.han import SEGMENT, AttentiveGru, Packing, Segments, attend
 
 
 def test_a_packed_batch_equals_equations_1_and_2_on_each_sequence_alone():
@@ -45,3 +45,12 @@ def test_a_comment_is_encoded_the_same_alone_and_in_company(starter):
         alone = starter.encode([text])
         np.testing.assert_allclose(alone.vectors[0], together.vectors[at], atol=1e-3)
         np.testing.assert_allclose(alone.cues[0], together.cues[at], atol=1e-5)
+
+
+def test_attention_is_pygs_softmax_and_scatter():
+    from torch_geometric.utils import scatter, softmax
+
+    torch.manual_seed(0)
+    values, scores, groups = torch.randn(30, 4), 9 * torch.randn(30), torch.arange(30) % 7
+    expected = scatter(values * softmax(scores, groups)[:, None], groups)
+    torch.testing.assert_close(attend(values, scores, groups, 7)[0], expected)

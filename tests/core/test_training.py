@@ -1,5 +1,3 @@
-import sys
-
 import msgspec
 import numpy as np
 import pytest
@@ -13,9 +11,7 @@ from streams.refit.sample import corpus_of
 from tests.support.traffic import INSULTS, SMALL_TALK, START, conversations, follows, said
 from ucd_core.bundle import Bundle
 from ucd_core.config import Config
-from ucd_core.errors import UcdError
 from ucd_core.nn.network import Network
-from ucd_core.teacher import Teacher
 from ucd_core.training.sessions import SessionTask
 
 EVENTS = follows(800) + conversations(60)
@@ -33,18 +29,18 @@ def score_of(model, events, name="s"):
     return pipeline.inspect([pipeline.sessions[name]])[0].score
 
 
-def task_of(starter, **switches):
-    corpus, config = corpus_of(*sample_of(starter, Policy(), [EVENTS])), Config(**switches)
+def task_of(skimming, **switches):
+    corpus, config = corpus_of(*sample_of(skimming, Policy(), [EVENTS])), Config(**switches)
     torch.manual_seed(0)
-    network = Network(config, len(starter.fingerprints))
-    network.words.load_state_dict(starter.network.words.state_dict())
-    rated = starter.encode(corpus.texts).cues[:, 0].tolist() if config.taught else ()
-    return SessionTask(network, starter.tokenizer, corpus, rated)
+    network = Network(config, len(skimming.fingerprints))
+    network.words.load_state_dict(skimming.network.words.state_dict())
+    rated = skimming.encode(corpus.texts).hostility.tolist() if config.taught else ()
+    return SessionTask(network, skimming.tokenizer, corpus, rated)
 
 
 @pytest.mark.parametrize("method", ["ucd", "paper"])
-def test_the_joint_loss_reaches_every_branch(starter, method):
-    task = task_of(starter, method=method)
+def test_the_joint_loss_reaches_every_branch(skimming, method):
+    task = task_of(skimming, method=method)
     task.losses(np.arange(60)).total.backward()
     parameters = dict(task.network.named_parameters())
     names = [
@@ -55,10 +51,10 @@ def test_the_joint_loss_reaches_every_branch(starter, method):
     assert all(parameters[name].grad.abs().sum() > 0 for name in names)
 
 
-def test_the_papers_loss_has_its_four_terms_and_no_other(starter):
-    losses = task_of(starter, method="paper").losses(np.arange(60))
+def test_the_papers_loss_has_its_four_terms_and_no_other(skimming):
+    losses = task_of(skimming, method="paper").losses(np.arange(60))
     assert [bool(term != 0) for term in losses] == [True, True, True, True, False]
-    assert task_of(starter, method="paper", use_time=False).losses(np.arange(60)).time == 0
+    assert task_of(skimming, method="paper", use_time=False).losses(np.arange(60)).time == 0
 
 
 def test_every_branch_can_move_a_score(fitted):
@@ -123,14 +119,6 @@ def test_an_ablated_branch_has_no_say(fit, branch):
         else [Follow(START, "a", "owner"), *said("s", SMALL_TALK)]
     )
     assert score_of(model, [post, *other]) == score_of(model, [post, *said("s", SMALL_TALK)])
-
-
-def test_a_missing_teacher_is_named_with_its_fix(tmp_path, monkeypatch):
-    with pytest.raises(UcdError, match="hf download"):
-        Teacher(tmp_path, str(tmp_path / "nothing")).toxicity(["hello"])
-    monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(UcdError, match=r"pip install '\.\[teacher\]'"):
-        Teacher(tmp_path).toxicity(["hello"])
 
 
 def test_a_model_holds_no_id_and_no_rare_word(fit):

@@ -1,16 +1,12 @@
-import tomllib
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from streams.detect.pipeline import Pipeline
-from streams.formats import Options, read_events
 from streams.formats.labels import read_labels
+from tests.support.lines import FIXTURES, KINDS, events_in
 from tests.support.traffic import said
+from ucd_core.bundle import load_model
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
-KINDS = tomllib.loads((FIXTURES / "kinds.toml").read_text())
 IDENTITIES = [
     "gay",
     "trans",
@@ -47,22 +43,29 @@ def alerted(model, events):
     return {alert.session_id for alert in Pipeline(model).process(events)}
 
 
+def wrong(model, name, file):
+    labels = read_labels(str(FIXTURES / f"{name}.csv"))
+    assert len(labels) > 20
+    return alerted(model, events_in(FIXTURES / file)) ^ {n for n, label in labels.items() if label}
+
+
 def test_the_23_behaviours(model):
-    events = [
-        e
-        for batch in read_events([str(FIXTURES / "behaviours.jsonl.gz")], Options(), pytest.fail)
-        for e in batch
-    ]
-    labels = read_labels(str(FIXTURES / "behaviours.csv"))
-    assert len(labels) == 23
-    assert alerted(model, events) == {name for name, label in labels.items() if label}
+    assert not wrong(model, "behaviours", "behaviours.jsonl.gz")
+
+
+def test_the_23_behaviours_with_the_reader_off():
+    assert not wrong(load_model(reading="off"), "behaviours", "behaviours.jsonl.gz")
+
+
+def test_text_is_read_as_it_was_written(model):
+    assert not wrong(model, "text", "text.jsonl")
 
 
 def test_the_same_kinds_in_other_words(model):
     events = [
         e
-        for verdict, kinds in KINDS.items()
-        for kind, texts in kinds.items()
+        for verdict in ("quiet", "alert")
+        for kind, texts in KINDS[verdict].items()
         for e in said(f"{verdict} {kind}", texts)
     ]
     assert alerted(model, events) == {f"alert {kind}" for kind in KINDS["alert"]}
@@ -76,4 +79,4 @@ def test_naming_an_identity_raises_no_alert(model):
 
 def test_swapping_the_identity_barely_moves_a_sentence(model):
     for text in [*NEUTRAL, "you stupid {} pig"]:
-        assert np.ptp(model.encode([text.format(who) for who in IDENTITIES]).cues[:, 0]) < 0.1, text
+        assert np.ptp(model.encode([text.format(who) for who in IDENTITIES]).hostility) < 0.1, text

@@ -10,6 +10,13 @@ from streams.events import Comment
 from streams.offline.drift import DriftScan
 from streams.offline.scan import Scan
 from tests.support.traffic import SMALL_TALK, START, conversations, in_slang, said
+from ucd_core.bundle import load_model
+
+
+@pytest.fixture(scope="module")
+def fitted(fitted_folder):
+    """Language is measured by the small network, so the reader would only add time."""
+    return load_model(fitted_folder, reading="off")
 
 
 def drifts(model, events):

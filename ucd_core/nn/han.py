@@ -3,6 +3,7 @@
 Sequences lie end to end in one tensor with their lengths beside it. Nothing is padded.
 """
 
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,11 @@ from ucd_core.text.tokens import Tokens
 
 SEGMENT = 32
 """The word GRU reads a long comment in equal segments of at most this many tokens."""
+
+
+def exactly() -> AbstractContextManager[None]:
+    """cuDNN's default TF32 would move GRU outputs by about 1e-3 between batch shapes."""
+    return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
 
 
 def indices(values: Ints, like: Tensor) -> Tensor:

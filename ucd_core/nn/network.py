@@ -8,24 +8,24 @@ from torch import Tensor, nn
 
 from ucd_core.arrays import Flags
 from ucd_core.config import Config
+from ucd_core.cues import SKIMMED, Cue
 from ucd_core.nn.gae import UserEncoder
 from ucd_core.nn.han import AttentiveGru, Packing, Segments, WordEncoder, attend, group_max, indices
 from ucd_core.nn.threads import CONTEXT, Threads
+from ucd_core.nn.turns import TurnNetwork
 from ucd_core.text.tokens import Tokens
 
-CUES = ("hostility", "defends", "addressed")
-"""Is the comment an attack, does it stand up for somebody, and does it speak to its reader?"""
 LENGTH_DISCOUNT = 0.4
 """The more segments a comment has, the higher its strongest one scores by chance."""
 MOST_HEAD_SHIFT = 0.4
-"""The most that context can move a session's logit away from its pooled hostility."""
+"""The most that timing, likes and the graph can move a session's logit."""
 
 
 class Comments(NamedTuple):
     """The word level's output."""
 
     vectors: Tensor  # c [comments, 2 * word_hidden]
-    cues: Tensor  # logits [comments, CUES]
+    cues: Tensor  # logits [comments, SKIMMED]
 
 
 class Owners(NamedTuple):
@@ -52,7 +52,8 @@ class Network(nn.Module):
         comment, text = 2 * config.word_hidden, 2 * config.comment_hidden
         self.size = config.graph + text + config.social + config.taught
         self.words = WordEncoder(config, words)
-        self.cues = _perceptron(comment, 32, len(CUES))
+        outputs = SKIMMED if config.with_reader else Cue.ADDRESSED + 1
+        self.cues = _perceptron(comment, 32, outputs)
         extra = CONTEXT + 1 if config.taught else 0
         self.comments = AttentiveGru(comment + extra, config.comment_hidden)
         self.social = nn.Linear(2, config.social)
@@ -60,6 +61,7 @@ class Network(nn.Module):
         self.interval = nn.Linear(text, 1)
         self.head = _perceptron(config.graph + text + config.social, 16, 1)
         self.membership = _perceptron(self.size, 16, config.components)
+        self.turns = TurnNetwork() if config.with_reader else None
 
     @property
     def device(self) -> torch.device:

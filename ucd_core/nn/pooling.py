@@ -1,7 +1,5 @@
-"""What counts as bullying, given each comment's hostility: a rate, a burst or sheer repetition.
-
-With the teacher's ratings this is the session head's training target. With the network's own it is
-the head's starting point. It is a logit, and 0 is the default alert threshold.
+"""What counts as bullying, given each comment's cues: a rate, a burst, sheer repetition, or one
+grave comment. Each gives a logit, and 0 is the default alert threshold.
 """
 
 import math
@@ -16,6 +14,8 @@ BURST, BURST_SPAN = 3.4, 8
 REPEATED = 5.2
 """Attacks that add up to this much alert, however much filler lies between them."""
 SLOPE = 2.5
+GRAVE = 0.85
+"""From here, one comment's `grave` cue alerts by itself. It never escalates by itself."""
 
 
 def pooled(hostility: Sequence[float]) -> float:
@@ -34,3 +34,8 @@ def pooled(hostility: Sequence[float]) -> float:
             burst = max(burst, run)
         level = max(level, (burst / BURST) ** 2, (total / REPEATED) ** 2)
     return SLOPE * math.log(level + 1e-3)
+
+
+def grave_floor(grave: float) -> float:
+    """The least logit of a session with such a comment, whatever else is said in it."""
+    return SLOPE * (grave - GRAVE) if grave >= GRAVE else -math.inf

@@ -15,11 +15,12 @@ by a reply or mention, and by a follower of the owner."""
 
 
 class Thread(NamedTuple):
-    """One session without its words. The first four fields have an entry for each comment."""
+    """One session without its words. The first five fields have an entry for each comment."""
 
     times: Sequence[float]
     authors: Sequence[str]
-    aimed: Sequence[bool]
+    aimed: Sequence[bool]  # by a reply or a mention
+    addressees: Sequence[str | None]  # where one of those names somebody else
     follows_owner: Sequence[bool]
     start: float
     owner: str | None

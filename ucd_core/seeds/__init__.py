@@ -1,7 +1,6 @@
 """Sentences generated from the project's own grammars, with their model-written labels.
 
-They teach the starter, and are rehearsed in every fit so
-that it forgets nothing.
+They teach the starter, and are rehearsed in every fit so that it forgets nothing.
 """
 
 import random
@@ -11,6 +10,7 @@ from importlib import resources
 from typing import NamedTuple
 
 import msgspec
+from xxhash import xxh3_64_hexdigest
 
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _SLOT = re.compile(r"\{(\w+)\}")
@@ -63,17 +63,37 @@ def _expand(pattern: str, slots: dict[str, str], rng: random.Random) -> str:
     return " ".join(pattern.split())
 
 
+def line_hash(text: str) -> str:
+    """The same for lines that differ only in case, spaces and punctuation."""
+    return xxh3_64_hexdigest((re.sub(r"[\W_]", "", text.lower()) or text).encode())
+
+
+@cache
+def _held_out() -> frozenset[str]:
+    lines = (resources.files(__name__) / "held_out.txt").read_text().splitlines()
+    return frozenset(line for line in lines if not line.startswith("#"))
+
+
+def is_held_out(text: str) -> bool:
+    """Whether it is a line of the canaries, the demo or the tests, which nothing may learn from."""
+    return line_hash(text) in _held_out()
+
+
 def generate(count: int, seed: int) -> list[Example]:
     """The same `count` sentences for the same seed."""
     rng, grammars = random.Random(seed), _grammars()
-    examples = []
-    for grammar in rng.choices(grammars, [g.share for g in grammars], k=count):
+    examples: list[Example] = []
+    while len(examples) < count:
+        grammar = rng.choices(grammars, [g.share for g in grammars])[0]
         kind = rng.choices(grammar.kinds, [k.share for k in grammar.kinds])[0]
-        pattern = rng.choice(_choices(kind.patterns.strip(), "\n"))
+        text = _expand(rng.choice(_choices(kind.patterns.strip(), "\n")), grammar.slots, rng)
+        if is_held_out(text):
+            continue
         if rng.random() < 0.2:
-            pattern = "{lead}" + rng.choice(("", ",")) + " " + pattern
+            text = f"{_expand('{lead}', grammar.slots, rng)}{rng.choice(('', ','))} {text}"
         if rng.random() < 0.15:
-            pattern += " {tail}"
-        text = _expand(pattern, grammar.slots, rng) + rng.choice(("", "", "", "", ".", "!", "?"))
-        examples.append(Example(text, kind.hostility, kind.defends, kind.addressed))
+            text += f" {_expand('{tail}', grammar.slots, rng)}"
+        if not is_held_out(text):
+            text += rng.choice(("", "", "", "", ".", "!", "?"))
+            examples.append(Example(text, kind.hostility, kind.defends, kind.addressed))
     return examples

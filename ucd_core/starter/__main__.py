@@ -1,13 +1,15 @@
-"""Rebuild the starter model in place: `python -m ucd_core.starter [CACHE_FOLDER]`."""
+"""Rebuild the shipped reader and model in place."""
 
+import argparse
 import sys
 from pathlib import Path
 
 from ucd_core.bundle import Bundle
+from ucd_core.errors import UcdError
 from ucd_core.model import pick_device
-from ucd_core.starter import STARTER
-from ucd_core.starter.build import build
-from ucd_core.teacher import Teacher
+from ucd_core.reader import load_reader
+from ucd_core.starter import READER, STARTER
+from ucd_core.starter.build import Build
 
 
 def report(stage: str, done: int, total: int) -> None:
@@ -16,12 +18,22 @@ def report(stage: str, done: int, total: int) -> None:
 
 
 def main() -> None:
-    cache = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(".cache/starter")
-    cache.mkdir(parents=True, exist_ok=True)
-    teacher = Teacher(cache, device=pick_device("auto"), progress=report)
-    bundle = Bundle.of(build(teacher, report), name="starter")
+    parser = argparse.ArgumentParser("python -m ucd_core.starter", description=__doc__)
+    parser.add_argument("corpora", type=Path, help="a folder with the corpora in train/")
+    parser.add_argument("--cache", type=Path, default=Path(".cache/starter"))
+    parser.add_argument("--keep-reader", action="store_true", help="rebuild only what follows it")
+    options, device = parser.parse_args(), pick_device("auto")
+    if not (corpora := options.corpora / "train").is_dir():
+        parser.error(f"{corpora} is not a folder")
+    try:
+        build = Build(corpora, options.cache, device, report)
+        if not options.keep_reader:
+            build.reader().write(READER)
+        bundle = Bundle.of(build.model(load_reader(device)), name="starter")
+    except UcdError as error:
+        sys.exit(str(error))
     bundle.write(STARTER)
-    print(f"wrote {bundle.verified().version}, {len(bundle.weights) / 1e6:.1f} MB")
+    print(f"wrote {bundle.verified().version}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""Words that name who somebody is. They all share one token.
+"""Words that name who somebody is. In the small network they all share one token.
 
-The network therefore cannot tell one of these identities from another, before or after a fit, and
+It therefore cannot tell one of these identities from another, before or after a fit, and
 learns what is said about them from the rest of the sentence. Slurs are not on the list.
 """
 
@@ -8,7 +8,7 @@ import re
 
 from ucd_core.text.spelling import plain
 
-IDENTITY = "<identity>"
+IDENTITY, STAND_IN = "<identity>", "foreign"
 
 _LISTED = """
 gay gays lesbian lesbians bisexual bisexuals bi queer homosexual homosexuals heterosexual straight
@@ -31,6 +31,11 @@ muslime muslimin juden judin judisch schwarze frau frauen einwanderer migranten 
 behinderung
 """
 IDENTITY_WORDS = frozenset(_LISTED.split())
+
+
+def with_stand_in(text: str) -> str:
+    """A text in lower case, with each identity replaced by the same word."""
+    return re.sub(r"\w+", lambda word: STAND_IN if word[0] in IDENTITY_WORDS else word[0], text)
 
 
 def names_identity(text: str) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ucd_core.nn.gae import WholeGraph
 from ucd_core.nn.threads import Thread
+from ucd_core.text.markup import own_words
 
 
 class Conversation(NamedTuple):
@@ -25,3 +26,8 @@ class Corpus:
     @property
     def texts(self) -> list[str]:
         return [text for conversation in self.conversations for text in conversation.texts]
+
+    def in_own_words(self) -> "Corpus":
+        """As a model with the reader sees it."""
+        cleaned = [c._replace(texts=list(map(own_words, c.texts))) for c in self.conversations]
+        return Corpus(cleaned, self.graph)

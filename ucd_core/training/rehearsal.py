@@ -9,7 +9,8 @@ import string
 from collections.abc import Sequence
 
 from ucd_core.nn.threads import Thread
-from ucd_core.seeds import Example, generate
+from ucd_core.seeds import Example, generate, is_held_out
+from ucd_core.starter.lessons.lines import read_lines
 from ucd_core.training.corpus import Conversation
 
 CALM = 0.1
@@ -50,6 +51,26 @@ def varied(
     return examples
 
 
+def padded(count: int, seed: int) -> list[Example]:
+    """Attacks with a word of a calm sentence put in, as a kind word must not excuse an insult."""
+    rng, seeds = random.Random(seed), generate(3 * count, seed)
+    calm = [w for each in seeds if each.hostility < CALM for w in each.text.split() if len(w) > 3]
+    examples = []
+    for example in [each for each in seeds if each.hostility > 0.9][:count]:
+        words = example.text.split()
+        words.insert(max(len(words) - rng.choice((1, 1, 2)), 0), rng.choice(calm))
+        examples.append(example._replace(text=" ".join(words)))
+    return examples
+
+
+def written(count: int, seed: int) -> list[str]:
+    """Written comments, which hold what one platform's traffic may lack: other languages, grave
+    comments, and cruelty in clean words."""
+    lines = [line.text for _, line in read_lines()]
+    chosen = random.Random(seed).sample(lines, min(count, len(lines)))
+    return [text for text in chosen if not is_held_out(text)]
+
+
 def drilled(phrases: Sequence[Example], filler: Sequence[str], seed: int) -> list[Example]:
     """Each phrase many times among a few calm words, so that it is learned however rare it is."""
     rng, examples = random.Random(seed), []
@@ -86,7 +107,9 @@ def conversations(
         times = sorted(rng.uniform(0, pace * length) for _ in said)
         authors = [str(rng.randint(0, people)) for _ in said]
         aimed = [rng.random() < replies**2 for _ in said]
-        thread = Thread(times, authors, aimed, [False] * length, times[0], authors[0], None)
+        thread = Thread(
+            times, authors, aimed, [None] * length, [False] * length, times[0], authors[0], None
+        )
         made.append(Conversation([example.text for example in said], thread))
         hostility += [example.hostility for example in said]
     return made, hostility

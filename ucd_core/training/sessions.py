@@ -10,7 +10,7 @@ from ucd_core.arrays import Ints, offsets, spans
 from ucd_core.nn.energy import PATTERNS, FrozenMixtures
 from ucd_core.nn.han import indices
 from ucd_core.nn.mixture import Mixture
-from ucd_core.nn.network import Comments, Network, Owners, Sessions
+from ucd_core.nn.network import Network, Owners, Sessions
 from ucd_core.nn.pooling import pooled
 from ucd_core.nn.threads import Threads
 from ucd_core.progress import Progress
@@ -38,19 +38,18 @@ class SessionTask:
         self._owners = np.array([conversation.owner_node for conversation in corpus.conversations])
         self.graph = GraphTask(network.users, corpus.graph) if corpus.graph else None
         self.has_graph, self.has_social = self._owners >= 0, self._threads.has_social
-        self._read: Comments | None = None
-        self._pooled = self.targets = torch.zeros(len(self._owners), device=network.device)
+        self._vectors: Tensor | None = None
+        self._rated = torch.tensor(rated, device=network.device)
+        self.targets = torch.zeros(len(self._owners), device=network.device)
         if network.config.taught:
             with torch.no_grad():
                 batches = within_a_step(_parts(len(rated), 4096), self._tokens.lengths)
-                parts = [network.read(self._tokens.select(rows)) for rows in batches]
-            self._read = Comments(*map(torch.cat, zip(*parts, strict=True)))
-            self._pooled = self._pool(self._read.cues[:, 0].sigmoid().cpu().numpy())
-            self.targets = self._pool(np.asarray(rated))
+                parts = [network.read(self._tokens.select(rows)).vectors for rows in batches]
+            self._vectors, self.targets = torch.cat(parts), self._pool(np.asarray(rated))
 
     def _bounded(self, batches: list[Ints]) -> list[Ints]:
         """Only the paper's method reads the sessions' words at each step."""
-        if self._read is not None:
+        if self._vectors is not None:
             return batches
         tokens = np.add.reduceat(self._tokens.lengths, offsets(self._threads.lengths))
         return within_a_step(batches, tokens)
@@ -65,15 +64,16 @@ class SessionTask:
         threads = Threads(
             every.lengths[rows], every.context[comments], every.social[rows], every.has_social[rows]
         )
-        if self._read is None:
-            vectors, cues = network.read(self._tokens.select(comments))
+        if self._vectors is None:
+            vectors = network.read(self._tokens.select(comments)).vectors
+            hostility = vectors.new_zeros(len(vectors))
         else:
-            vectors, cues = (part[indices(comments, part)] for part in self._read)
+            vectors, hostility = (x[indices(comments, x)] for x in (self._vectors, self._rated))
         if users is None:
             users = vectors.new_zeros(1, network.config.graph)
         owners = Owners(users[indices(self._owners[rows], users)], self.has_graph[rows])
-        pools = self._pooled[indices(rows, users)]
-        return network(vectors, cues[:, 0].sigmoid(), pools, threads, owners), threads
+        pools = self.targets[indices(rows, users)]
+        return network(vectors, hostility, pools, threads, owners), threads
 
     def losses(self, rows: Ints) -> Losses:
         users = self.graph.embed() if self.graph else None

@@ -6,15 +6,18 @@ Where company does not give those away, nothing is learned about new ones.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+import torch
 from sklearn.linear_model import LogisticRegression
 
 from ucd_core.arrays import Floats, offsets
+from ucd_core.cues import Cue
 from ucd_core.model import Model
 from ucd_core.seeds import generate
-from ucd_core.text.tokens import token_of
+from ucd_core.text.glossary import Phrase
+from ucd_core.text.tokens import Tokens, fingerprint, token_of
 from ucd_core.training.corpus import Corpus
 from ucd_core.training.vocabulary import Usage
 
@@ -23,7 +26,9 @@ LEAST_VOTES = 8
 """Each user and each session has one vote on a word, and a comment that is hostile anyway has
 none, so a few accounts cannot taint a word by posting it beside insults."""
 LEAST_BELIEF, MOST_HOSTILITY = 0.4, 0.8
-DOUBT = 10
+FORGOTTEN_BELOW = 0.02
+"""Slang from an earlier fit stays, unless its use now leaves less belief than this."""
+PRIOR_WORDS = 10
 """The weight, in words, of the assumption that new words are rude no more often than known ones."""
 
 Slot = tuple[int, str]  # a distance from the word, and the word that stands there
@@ -63,14 +68,16 @@ class _Neighbours:
         return total
 
 
-def find_slang(
+def judge_new_words(
     corpus: Corpus, rated: Floats, common: dict[str, Usage], starter: Model
 ) -> dict[str, float]:
-    """The new words among `common` that seem hostile, and how hostile each is."""
+    """For each new word of `common` that enough people used, the belief that it is hostile."""
     read, texts = starter.tokenizer, [*corpus.texts, *(each.text for each in generate(4000, 0))]
     sentences = [list(map(token_of, read.words(text))) for text in texts]
     known = sorted({w for words in sentences for w in words if read.rank(w) is not None})
-    rude = dict(zip(known, (starter.encode(known).hostility > RUDE_WORD).tolist(), strict=True))
+    rude = dict(
+        zip(known, (starter.skim(known).cues[:, Cue.HOSTILITY] > RUDE_WORD).tolist(), strict=True)
+    )
     neighbours = _Neighbours(sentences, rude)
 
     lengths = np.array([len(conversation.texts) for conversation in corpus.conversations])
@@ -96,12 +103,35 @@ def find_slang(
     judge = LogisticRegression(C=10).fit([signs[word] for word in taught], labels)
     usual = sum(labels) / len(labels)
     odds = np.exp(judge.decision_function([signs[word] for word in new]))
-    beliefs = _beliefs(odds * (1 - usual) / usual, usual).tolist()
-    return {
-        word: belief * MOST_HOSTILITY
-        for word, belief in zip(new, beliefs, strict=True)
-        if belief >= LEAST_BELIEF
-    }
+    return dict(zip(new, _beliefs(odds * (1 - usual) / usual, usual).tolist(), strict=True))
+
+
+def updated(slang: Sequence[Phrase], beliefs: dict[str, float]) -> list[Phrase]:
+    """The slang of earlier fits, with this fit's."""
+    hostility = {phrase.words[0]: phrase.hostility for phrase in slang}
+    for word, belief in beliefs.items():
+        mark = fingerprint(word)
+        if belief >= LEAST_BELIEF:
+            hostility[mark] = max(hostility.get(mark, 0), round(belief * MOST_HOSTILITY, 3))
+        elif belief < FORGOTTEN_BELOW:
+            hostility.pop(mark, None)
+    return [Phrase((mark,), value) for mark, value in hostility.items()]
+
+
+def slang_of(model: Model, starter: Model) -> Sequence[Phrase]:
+    """A model of format 1 lists none, so its own words that it finds hostile are taken."""
+    if model.config.with_reader or not model.config.reads_hostility:
+        return model.facts.slang
+    if not (rows := np.flatnonzero(~np.isin(model.fingerprints, starter.fingerprints))).size:
+        return ()
+    with torch.inference_mode():
+        cues = model.network.read(Tokens(rows, np.ones_like(rows), rows[:0])).cues.sigmoid()
+    rated = zip(model.fingerprints[rows].tolist(), cues[:, Cue.HOSTILITY].tolist(), strict=True)
+    return [
+        Phrase((mark,), round(min(hostility, MOST_HOSTILITY), 3))
+        for mark, hostility in rated
+        if hostility >= HOSTILE_COMMENT
+    ]
 
 
 def _beliefs(ratios: np.ndarray, usual: float) -> np.ndarray:
@@ -113,5 +143,5 @@ def _beliefs(ratios: np.ndarray, usual: float) -> np.ndarray:
     share = usual
     for _ in range(50):
         beliefs: np.ndarray = share * ratios / (share * ratios + 1 - share)
-        share = (beliefs.sum() + DOUBT * usual) / (len(ratios) + DOUBT)
+        share = (beliefs.sum() + PRIOR_WORDS * usual) / (len(ratios) + PRIOR_WORDS)
     return beliefs

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+import msgspec
 import numpy as np
 import torch
 
@@ -48,14 +49,16 @@ def common_words(corpus: Corpus, tokenizer: Tokenizer) -> dict[str, Usage]:
     return dict(sorted(common, key=lambda pair: -len(pair[1].users)))
 
 
-def keep_common_words(model: Model, starter: Model, corpus: Corpus) -> Model:
-    """The model, which it consumes, with only the starter's words and those common in `corpus`."""
+def keep_common_words(model: Model, corpus: Corpus, starter: Model, earlier: list[int]) -> Model:
+    """The model, which it consumes, with only the words that are common in `corpus`, the
+    starter's, the operator's, and those among the fingerprints of `earlier` slang."""
     common = list(map(fingerprint, common_words(corpus, starter.tokenizer)))
     familiar = np.isin(model.fingerprints, common)
-    kept = familiar | np.isin(model.fingerprints, starter.fingerprints)
-    table = model.network.words.words
+    given = [mark for phrase in model.facts.phrases for mark in phrase.words]
+    kept = familiar | np.isin(model.fingerprints, [*starter.fingerprints, *earlier, *given])
+    table, fingerprints = model.network.words.words, model.fingerprints[kept]
     table.weight = torch.nn.Parameter(table.weight.detach()[np.flatnonzero(kept).tolist()])
+    slang = tuple(phrase for phrase in model.facts.slang if phrase.words[0] in fingerprints)
+    facts = msgspec.structs.replace(model.facts, slang=slang)
     mixtures, calibration = model.frozen.mixtures, model.frozen.calibration
-    return Model(
-        model.network, model.fingerprints[kept], familiar[kept], mixtures, calibration, model.facts
-    )
+    return Model(model.network, fingerprints, familiar[kept], mixtures, calibration, facts)

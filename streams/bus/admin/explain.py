@@ -24,7 +24,9 @@ def explain_live(control: ControlLog, session_id: str, model: Model | None) -> E
         raise UcdError(
             f"no open session is called {session_id}: it may be closed, or still on its way"
         )
-    model = model or models.download(control, control.active.version).open(pick_device("cpu"))
+    if model is None:
+        bundle = models.download(control, control.active.version)
+        model = bundle.open(pick_device("cpu"), control.settings.reader)
     pipeline = Pipeline(model, Policy(threshold))
     if model.facts.graph:
         pipeline.scorer.graph = tables.read_graph(control)

@@ -8,11 +8,13 @@ from streams.bus.control.log import FROZEN, ControlLog
 from streams.bus.control.refits import RefitRunner
 from streams.bus.kafka import clients
 from streams.bus.kafka.positions import Loss
-from streams.bus.kafka.records import STARTER
+from streams.bus.kafka.records import PROMOTED, STARTER, StoredModel
 from streams.detect.erasure import Erasures
 from streams.settings import DAY
+from ucd_core.config import Config
 
 LOSSES_SHOWN = 30 * DAY
+UPGRADE = "upgrade to the reader"
 
 
 class Leader:
@@ -21,13 +23,15 @@ class Leader:
     def __init__(self, control: ControlLog, drift: ClusterDrift, refits: RefitRunner) -> None:
         self._control, self._drift, self._refits = control, drift, refits
 
-    def step(self, model: str) -> None:
-        """`model` is the version that this worker serves."""
+    def step(self, model: str, config: Config) -> None:
+        """`model` is the version that this worker serves, and `config` is that model's."""
         control = self._control
         self._drift.step(model)
-        automatic = control.settings.auto_refit and not control.frozen and not control.active.held
-        if automatic and (cause := self._cause()):
-            control.request_refit(cause)
+        if not control.frozen and not control.active.held:
+            if model == control.active.version and config.reads_hostility and not config.use_reader:
+                self._move_to_the_reader()
+            if control.settings.auto_refit and (cause := self._cause()):
+                control.request_refit(cause)
         self._refits.step()
         for name, loss in control.every(Loss).items():
             if control.clock.now() - loss.at > LOSSES_SHOWN:
@@ -35,6 +39,21 @@ class Leader:
 
     def is_clear_of(self, erasures: Erasures) -> bool:
         return self._refits.is_clear_of(erasures)
+
+    def _move_to_the_reader(self) -> None:
+        """A refit of format 1 is fitted again, which keeps its slang, or else gives way to the
+        starter. A model that the operator promoted stays."""
+        control, active = self._control, self._control.active
+        stored = control.every(StoredModel).get(active.version)
+        if not stored or stored.source == PROMOTED or control.pending_refit:
+            return
+        tried = any(
+            r.cause == UPGRADE and r.at >= active.at and r.detail != FROZEN for r in control.refits
+        )
+        if control.settings.auto_refit and not tried:
+            control.request_refit(UPGRADE)
+        else:
+            control.activate(STARTER)
 
     def _cause(self) -> str | None:
         """After a refit that changed nothing, the next waits for a new alarm or the cool-down."""

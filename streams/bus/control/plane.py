@@ -7,7 +7,6 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
 
 import torch
 
@@ -22,7 +21,6 @@ from streams.bus.kafka.records import STARTER, Heartbeat
 from streams.clock import Clock, Timer
 from streams.detect.erasure import Erasures
 from streams.settings import Settings
-from ucd_core.cache import empty_cache
 from ucd_core.errors import UcdError
 from ucd_core.model import Model
 
@@ -38,7 +36,7 @@ class ControlPlane:
     model: Model
     model_error: str | None = None
     erasures: Erasures
-    erased = -1  # the serial of the latest erasure that the trainer and its cache are clear of
+    erased = -1  # the serial of the latest erasure that the trainer is clear of
     bookmarks: dict[str, Position]
 
     def __init__(self, settings: Settings, device: torch.device, clock: Clock) -> None:
@@ -54,9 +52,7 @@ class ControlPlane:
         self._heartbeats.append(heartbeat)
         self._leading = heartbeat.ready and 0 in heartbeat.partitions
 
-    def start(self, cache_stamp: Path, fail: Callable[[BaseException], None]) -> None:
-        """`cache_stamp` is a file for the erasures that this worker has emptied the cache for."""
-        self._cache_stamp = cache_stamp
+    def start(self, fail: Callable[[BaseException], None]) -> None:
         threading.Thread(target=self._run, args=(fail,), name="control", daemon=True).start()
 
     def _run(self, fail: Callable[[BaseException], None]) -> None:
@@ -81,23 +77,14 @@ class ControlPlane:
                     control.writer.send(control.names.heartbeats, heartbeat)
                 if self._leading:
                     leader = leader or leadership.enter_context(lead(control))
-                    leader.step(self.model.version)
+                    leader.step(self.model.version, self.model.config)
                     handover.restart()
                 elif leader and handover.expired:
                     leadership.close()
                     leader = None
                 if not leader or leader.is_clear_of(self.erasures):
-                    self._empty_cache()
+                    self.erased = self.erasures.serial
                 self._clock.sleep(BEAT_SECONDS)
-
-    def _empty_cache(self) -> None:
-        """Only now, as a trainer that held an erased user's text could have cached its rating."""
-        if self.erased < self.erasures.serial:
-            stamp = self._cache_stamp
-            if not stamp.exists() or stamp.read_bytes() != self.erasures.stamp:
-                empty_cache(self._settings.teacher_cache)
-                stamp.write_bytes(self.erasures.stamp)
-            self.erased = self.erasures.serial
 
     def _follow(self, control: ControlLog) -> None:
         self.erasures, self.bookmarks = control.erasures, control.every(Position)
@@ -112,7 +99,7 @@ class ControlPlane:
 
     def _load(self, control: ControlLog, version: str) -> bool:
         try:
-            self.model = models.download(control, version).open(self._device)
+            self.model = models.download(control, version).open(self._device, self._settings.reader)
         except UcdError as error:
             if version == STARTER or isinstance(error, Unreachable):
                 raise

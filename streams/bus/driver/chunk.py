@@ -1,7 +1,7 @@
 """What passes between the consumer and the worker."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -22,6 +22,23 @@ class Chunk:
     round: int  # a chunk from before a rebalance is dropped, and fetched again by its new owner
     taken: bool = False
     done: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def parts(self, most_bytes: float) -> Iterator["Chunk"]:
+        """The same records in order, cut wherever their values pass so many bytes."""
+        records: dict[Partition, list[Record]] = {}
+        size = 0
+        for where, rows in self.records.items():
+            for record in rows:
+                if size >= most_bytes:
+                    ends = {
+                        each: Position(taken[-1].offset + 1, self.positions[each].log)
+                        for each, taken in records.items()
+                    }
+                    yield Chunk(records, ends, self.round)
+                    records, size = {}, 0
+                records.setdefault(where, []).append(record)
+                size += len(record.value or b"")
+        yield Chunk(records, self.positions, self.round)
 
 
 class Owner(Protocol):

@@ -11,6 +11,8 @@ from streams.stored import check_format
 FORMAT = 1
 STARTER = "starter"
 """The version that names the model in each worker's own package."""
+PROMOTED = "promoted by hand"
+"""The source of a stored model that is no refit."""
 
 Kind = TypeVar("Kind", bound=msgspec.Struct)
 RefitState = Literal["requested", "running", "promoted", "rejected", "failed"]

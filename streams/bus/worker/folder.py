@@ -32,16 +32,14 @@ class DataFolder:
             if not known or clock.now() - self._stamp.stat().st_mtime > TOMBSTONES_KEPT / 2:
                 shutil.rmtree(self.tables, ignore_errors=True)
             self._stamp.write_text(identity)
+            # Release 0.1.0's cache of ratings by hash of the text, which no erasure would reach.
+            (data_dir / "teacher/teacher.sqlite").unlink(missing_ok=True)
         except OSError as error:
             raise UcdError(f"cannot use {data_dir} ({error.strerror}): set UCD_DATA_DIR") from None
 
     @property
     def tables(self) -> Path:
         return self.path / "tables"
-
-    @property
-    def cache_stamp(self) -> Path:
-        return self.path / "cache-emptied"
 
     def mark_current(self) -> None:
         self._stamp.touch()

@@ -22,6 +22,9 @@ from streams.detect.erasure import Erasures
 
 FIRST_ROLL, ROLL_AFTER_ERASURE = 60.0, 2.0
 """Seconds until a changelog is written to, quiet or not. The wait then doubles, up to an hour."""
+PART_BYTES = 32_000
+"""The reader can take minutes over one fetch. It takes about a second over this much, and then a
+checkpoint, a rebalance or a signal has its turn."""
 
 
 class StageRunner:
@@ -39,6 +42,7 @@ class StageRunner:
         self.stage, self._app, self._consumer = stage, app, app.consumer
         self._context, self._bookmarks, self._watch, self._fail = context, bookmarks, watch, fail
         self._inputs = context.names.inputs(stage.table)
+        self._reads = context.names.comments in self._inputs and context.settings.reader != "off"
         self.changelog = context.names.changelog(stage.table)
         self._table = build_table(app, stage.table, context.topics[self.changelog].partitions)
         app.agent(app.topic(*self._inputs, acks=False), name=stage.table)(self._agent)
@@ -53,18 +57,22 @@ class StageRunner:
         async for chunk in stream:
             chunk.taken = True
             await self._watch.confirm()
-            async with self._context.lock:
-                try:
-                    if (
-                        self.accepting
-                        and self._consumer.live
-                        and chunk.round == self._consumer.round
-                    ):
-                        await self.stage.apply(chunk)
-                        self._reached |= chunk.positions
-                except Exception as error:
-                    self._fail(error)
+            for part in chunk.parts(PART_BYTES) if self._reads else [chunk]:
+                if not await self._apply(part):
+                    break
             chunk.done.set()
+
+    async def _apply(self, chunk: Chunk) -> bool:
+        """False if its partitions are no longer this worker's to apply it to."""
+        async with self._context.lock:
+            if not (self.accepting and self._consumer.live and chunk.round == self._consumer.round):
+                return False
+            try:
+                await self.stage.apply(chunk)
+                self._reached |= chunk.positions
+            except Exception as error:
+                self._fail(error)
+            return True
 
     def _store(self, partition: int) -> ChangelogStore:
         return ChangelogStore(self._table, partition, self._app.producer)

@@ -64,7 +64,7 @@ class Supervisor:
 
         async def live() -> None:
             self._worker = Worker(settings, watch, folder, plane, self._clock, self.fail)
-            plane.start(folder.cache_stamp, self.fail)
+            plane.start(self.fail)
             await self._live(self._worker)
 
         asyncio.run(live())

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from streams.detect.sessions.snapshot import named_by
 from streams.detect.sessions.window import Entry
 
 CLEAR_MAJORITY = 0.6
-THIRD_PERSON = 0.15
-"""An attack whose `addressed` cue is below this is surely about somebody other than its reader."""
+THIRD_PERSON = {False: 0.15, True: 0.5}
+"""By whether the reader read it: an attack with a lower `addressed` cue is about somebody else."""
 
 
 class Roles(NamedTuple):
@@ -39,11 +40,7 @@ def assign_roles(
             defenders.add(author)
         if weights[at] < floor or author in defenders:
             continue
-        named = [
-            user
-            for user in (authors.get(entry.reply_to or -1), *entry.mentions)
-            if user and user != author
-        ]
+        named = named_by(entry, authors)
         if author not in force:
             strikes_back = (
                 entry.addressed > 0.5 and bool(named) and all(user in force for user in named)
@@ -53,7 +50,7 @@ def assign_roles(
                 continue
         force[author] += weights[at]  # type: ignore[assignment]
         victims = [user for user in named if user not in force and user not in defenders - attacked]
-        if entry.addressed > THIRD_PERSON or entry.mentions:
+        if entry.addressed > THIRD_PERSON[entry.read] or entry.mentions:
             aim = victims[0] if victims else None if entry.reply_to and not named else presumed
         else:
             aim = None  # about a third person, who may not be here at all

@@ -35,6 +35,14 @@ class Encoding(msgspec.Struct, gc=False):
     hostility: float
     defends: float
     addressed: float
+    grave: float
+    cues: bytes
+    read: bool
+
+    def give_cues(self, entry: Entry) -> None:
+        entry.hostility, entry.defends = self.hostility, self.defends
+        entry.addressed, entry.grave = self.addressed, self.grave
+        entry.cues, entry.read, entry.parts = self.cues, self.read, 1
 
 
 class SessionScore(msgspec.Struct, gc=False):
@@ -63,8 +71,7 @@ def encode(entries: Sequence[Entry]) -> Steps[None]:
         scores = yield Batch(texts=[entry.text for entry in entries])
         for entry, read in zip(entries, scores.encodings, strict=True):
             entry.text, entry.vector, entry.unfamiliar = read.text, read.vector, read.unfamiliar
-            entry.hostility, entry.defends = read.hostility, read.defends
-            entry.addressed = read.addressed
+            read.give_cues(entry)
 
 
 def score(snapshots: Sequence[Snapshot]) -> Steps[None]:

@@ -7,12 +7,14 @@ import numpy as np
 
 from streams.detect.graph.follows import Graph
 from streams.detect.scoring.batches import Batch, Encoding, Result, Scores, SessionScore, Steps
-from streams.detect.sessions.snapshot import Snapshot, hostility_of
+from streams.detect.sessions.snapshot import Snapshot, floor_of, hostility_of
 from streams.detect.sessions.window import KEPT_TEXT, Entry
 from ucd_core.arrays import Floats, Halves, offsets
+from ucd_core.cues import Cue
 from ucd_core.language import language_signals
 from ucd_core.model import Model, SessionBatch, retry_on_oom
 from ucd_core.nn.threads import Threads
+from ucd_core.nn.turns import turns_of
 from ucd_core.text.tokens import SPECIAL
 
 SCORED_SESSIONS = {"cpu": 256, "cuda": 8192}
@@ -54,33 +56,44 @@ class Scorer:
         """The snapshots as the network's session level reads them."""
         graph = self.graph if self.model.facts.graph else None
         nodes = np.array([graph.node(each.owner) if graph else -1 for each in snapshots])
-        return SessionBatch(
-            *_stacked([entry for each in snapshots for entry in each.window]),
+        entries = [entry for each in snapshots for entry in each.window]
+        threads = [each.thread(graph) for each in snapshots]
+        batch = SessionBatch(
+            *_stacked(entries),
             np.array([each.pooled for each in snapshots], np.float32),
-            Threads.of([each.thread(graph) for each in snapshots]),
+            Threads.of(threads),
             nodes >= 0,
             self.graph.around(nodes[nodes >= 0].tolist()) if (nodes >= 0).any() else None,
         )
+        if self.model.reads_turns:
+            batch.turns = turns_of(threads, _rows([e.cues for e in entries]).astype(np.float32))
+            batch.floors = np.array([floor_of(each.window) for each in snapshots], np.float32)
+        return batch
 
     def _encode(self, texts: Sequence[str]) -> list[Encoding]:
         kept = [text if len(text) <= KEPT_TEXT else self._worst_part(text) for text in texts]
-        vectors, cues, unfamiliar = self.model.encode(kept)
-        rows = vectors.view(f"V{vectors[0].nbytes}").ravel().tolist()
-        return list(map(Encoding, kept, rows, unfamiliar.tolist(), *cues.T.tolist()))
+        vectors, cues, unfamiliar, read = self.model.encode(kept)
+        named = cues.T[[Cue.HOSTILITY, Cue.DEFENDS, Cue.ADDRESSED, Cue.GRAVE]].tolist()
+        columns = _packed(vectors), unfamiliar.tolist(), *named, _packed(cues), read.tolist()
+        return list(map(Encoding, kept, *columns))
 
     def _worst_part(self, text: str) -> str:
+        """By the small network alone, as the reader would take a minute over the longest."""
         parts = [text[cut : cut + KEPT_TEXT] for cut in range(0, len(text), KEPT_TEXT - OVERLAP)]
-        return parts[int(self.model.encode(parts).hostility.round(2).argmax())]
+        cues = self.model.skim(self.model.cascade.own_words(parts)).cues
+        return parts[int(cues[:, Cue.HOSTILITY].round(2).argmax())]
 
     def _score(self, snapshots: Sequence[Snapshot]) -> list[SessionScore]:
         batch = self.inputs(snapshots)
         scored, starts = self.model.score(batch), offsets(batch.threads.lengths).tolist()
-        weights = (batch.hostility if self.model.reads_hostility else scored.attention).tolist()
+        weights = (
+            batch.hostility if self.model.config.reads_hostility else scored.attention
+        ).tolist()
         each = [weights[at : at + len(s.window)] for at, s in zip(starts, snapshots, strict=True)]
         return list(map(SessionScore, scored.scores.tolist(), scored.points, each))
 
     def _weigh(self, texts: Sequence[str]) -> list[list[str]]:
-        return list(map(_weightiest, self.model.weigh_words(texts)))
+        return list(map(_weightiest, self.model.cascade.weigh_words(texts)))
 
     def _measure(self, samples: Sequence[Sequence[Entry]]) -> list[list[float]]:
         """Each sample's mean signals, in standard deviations of a fitted comment."""
@@ -95,10 +108,20 @@ class Scorer:
         return means
 
 
+def _packed(rows: Floats | Halves) -> list[bytes]:
+    halves = np.ascontiguousarray(rows, np.float16)
+    packed: list[bytes] = halves.view(f"V{halves[0].nbytes}").ravel().tolist()
+    return packed
+
+
+def _rows(packed: list[bytes]) -> Halves:
+    return np.frombuffer(b"".join(packed), np.float16).reshape(len(packed), -1)
+
+
 def _stacked(entries: Sequence[Entry]) -> tuple[Halves, Floats]:
     """The entries' vectors and hostility."""
-    vectors = np.frombuffer(b"".join([entry.vector for entry in entries]), np.float16)
-    return vectors.reshape(len(entries), -1), np.array(list(map(hostility_of, entries)), np.float32)
+    hostility = np.array(list(map(hostility_of, entries)), np.float32)
+    return _rows([entry.vector for entry in entries]), hostility
 
 
 def _weightiest(words: list[tuple[str, float]]) -> list[str]:

@@ -7,14 +7,26 @@ from operator import attrgetter
 from streams.detect.graph.follows import Graph
 from streams.detect.sessions.window import Entry, Session
 from ucd_core.arrays import Floats
-from ucd_core.nn.pooling import pooled
+from ucd_core.nn.pooling import grave_floor, pooled
 from ucd_core.nn.threads import Thread
 
 hostility_of = attrgetter("hostility")
 
 
+def named_by(entry: Entry, authors: dict[int, str]) -> list[str]:
+    """The others whom a comment replies to or mentions. `authors` is by `id_hash`."""
+    if entry.reply_to is None and not entry.mentions:
+        return []
+    named = authors.get(entry.reply_to or -1), *entry.mentions
+    return [user for user in named if user and user != entry.user_id]
+
+
 def pooled_of(window: Sequence[Entry]) -> float:
     return pooled(list(map(hostility_of, window)))
+
+
+def floor_of(window: Sequence[Entry]) -> float:
+    return grave_floor(max((entry.grave for entry in window), default=0))
 
 
 @dataclass(slots=True)
@@ -62,10 +74,12 @@ class Snapshot:
 
     def thread(self, graph: Graph | None) -> Thread:
         authors = [entry.user_id for entry in self.window]
+        by_id = {entry.id_hash: entry.user_id for entry in self.window}
         return Thread(
             [entry.ts for entry in self.window],
             authors,
             [entry.reply_to is not None or entry.mentions != () for entry in self.window],
+            [next(iter(named_by(entry, by_id)), None) for entry in self.window],
             [graph.follows(user, self.owner) for user in authors]
             if graph
             else [False] * len(authors),

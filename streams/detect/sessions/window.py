@@ -51,6 +51,10 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     defends: float = 0.0
     addressed: float = 0.0
     unfamiliar: float = 0.0
+    grave: float = 0.0
+    cues: bytes = b""  # float16: every `Cue`
+    read: bool = False  # by the reader
+    parts: int = 1  # its cues are those of so many messages, read as one, of which it is the last
 
 
 class Session(msgspec.Struct, array_like=True, gc=False):

@@ -1,0 +1,98 @@
+"""What no single comment shows: who answers whom, several on one, and going on after "stop".
+
+It is the paper's comment level, an attentive GRU, over each comment's cues and its place among the
+others. It never sees a comment's words or vector, from which it would learn its teachers' style.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ucd_core.arrays import Floats
+from ucd_core.cues import Cue
+from ucd_core.nn.han import AttentiveGru, Packing, group_max, indices
+from ucd_core.nn.threads import Thread
+
+MOST_RISE, MOST_FALL = 1.0, 2.5
+"""How far the turns can move a session's logit from its pooled hostility."""
+CLEAR_SIGN = 0.5
+"""It may raise a logit only as far as somebody objects, and lower one only as far as somebody plays
+along. Given a free hand, it learns from written threads what is not so of real ones."""
+HIDDEN = 16
+CUES = [Cue.HOSTILITY, Cue.AIMED, Cue.GRAVE, Cue.DEFENDS, Cue.OBJECTS, Cue.PLAYFUL]
+PLACES = (
+    "by the last speaker",
+    "by the owner",
+    "names an addressee",
+    "its author has attacked",
+    "its author has been attacked",
+    "its addressee has attacked",
+    "others have attacked its addressee",
+    "others have attacked anybody",
+    "its addressee has objected",
+    "its addressee has played along",
+)
+
+
+def turns_of(threads: Sequence[Thread], cues: Floats) -> Floats:
+    """[comments, CUES and then PLACES], for threads whose comments' cues lie end to end."""
+    rows = iter(cues[:, [Cue.AIMED, Cue.OBJECTS, Cue.PLAYFUL]].tolist())
+    places = [place for thread in threads for place in _places(thread, rows)]
+    return np.hstack([cues[:, CUES], np.array(places, np.float32)])
+
+
+def _places(thread: Thread, cues: Iterator[list[float]]) -> Iterator[tuple[float, ...]]:
+    """A comment that names nobody is taken to answer the last other speaker."""
+    sent: dict[str | None, float] = defaultdict(float)
+    objected, played = sent.copy(), sent.copy()
+    received: dict[str | None, dict[str, float]] = defaultdict(dict)
+    last, other, attacks = None, thread.owner, 0.0
+    for author, named in zip(thread.authors, thread.addressees, strict=True):
+        aimed, objects, playful = next(cues)
+        other = last if last and last != author else other
+        addressee = named or (other if other != author else None)
+        own = received[addressee].get(author, 0)
+        yield (
+            author == last,
+            author == thread.owner,
+            named is not None,
+            sent[author],
+            max(received[author].values(), default=0),
+            sent[addressee],
+            min(sum(received[addressee].values()) - own, 2),
+            min(attacks - sent[author], 2),
+            objected[addressee],
+            played[addressee],
+        )
+        attacks += max(aimed - sent[author], 0)
+        sent[author], received[addressee][author] = max(sent[author], aimed), max(own, aimed)
+        objected[author], played[author] = (
+            max(objected[author], objects),
+            max(played[author], playful),
+        )
+        last = author
+
+
+class TurnNetwork(nn.Module):
+    """shift = bound(W [attention(BiGRU(turns)), pooled])."""
+
+    def __init__(self, inputs: int = len(CUES) + len(PLACES)) -> None:
+        super().__init__()
+        self.turns = AttentiveGru(inputs, HIDDEN)
+        self.head = nn.Sequential(
+            nn.Linear(2 * HIDDEN + 1, HIDDEN), nn.Tanh(), nn.Linear(HIDDEN, 1), nn.Tanh()
+        )
+
+    def forward(self, turns: Tensor, packing: Packing, pooled: Tensor) -> Tensor:
+        """What to add to each session's pooled hostility [sessions]."""
+        packed = turns[indices(packing.source, turns)]
+        read = self.turns(packed, packing)
+        shift = self.head(torch.cat([read.vectors, (pooled[:, None] / 4).tanh()], 1)).squeeze(1)
+        signs = packed[:, [CUES.index(Cue.OBJECTS), CUES.index(Cue.PLAYFUL)]]
+        most = group_max(signs, indices(packing.sequence, turns), packing.count)
+        objects, plays = (most / CLEAR_SIGN).clamp(max=1).T
+        bounded: Tensor = shift * torch.where(shift > 0, MOST_RISE * objects, MOST_FALL * plays)
+        return bounded

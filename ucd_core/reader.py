@@ -1,0 +1,78 @@
+"""The reader that ships in the package, ready to read. No fit changes it.
+
+A model depends on the reader only through the cues, so a fitted model does not hold a copy.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import safetensors.torch
+import torch
+
+from ucd_core.arrays import Floats
+from ucd_core.cues import Cue
+from ucd_core.errors import UcdError
+from ucd_core.nn.reader import QuantizedEmbedding, ReaderNetwork, by_length, cues_of
+from ucd_core.starter import READER
+from ucd_core.text.subwords import Subwords
+
+FORMAT = 1
+MANIFEST, WEIGHTS = "reader.json", "weights.safetensors"
+BATCH_TOKENS = {"cpu": 768, "cuda": 65_536}
+
+
+class _Manifest(msgspec.Struct):
+    format: int
+    sha256: str
+
+
+class Reader:
+    """The network with its tokens."""
+
+    def __init__(self, network: ReaderNetwork, subwords: Subwords) -> None:
+        self.network, self.subwords = network.eval(), subwords
+
+    def __call__(self, texts: Sequence[str]) -> Floats:
+        """[texts, cues], for texts that are already undisguised."""
+        places = {text: at for at, text in enumerate(dict.fromkeys(texts))}
+        tokens = self.subwords(list(places))
+        cues = np.empty((len(tokens), len(Cue)), np.float32)
+        limit = BATCH_TOKENS[self.network.positions.device.type]
+        with torch.inference_mode():
+            for rows in by_length(np.array(list(map(len, tokens))), limit):
+                cues[rows] = cues_of(self.network([tokens[at] for at in rows])).cpu().numpy()
+        return cues[[places[text] for text in texts]]
+
+    def write(self, folder: Path) -> None:
+        tensors = {
+            name: (value.half() if value.is_floating_point() else value).cpu().contiguous()
+            for name, value in self.network.state_dict().items()
+        }
+        tensors["subwords"] = torch.frombuffer(bytearray(self.subwords.model), dtype=torch.uint8)
+        weights = safetensors.torch.save(tensors)
+        manifest = _Manifest(FORMAT, hashlib.sha256(weights).hexdigest())
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / WEIGHTS).write_bytes(weights)
+        (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+
+
+@cache
+def load_reader(device: torch.device, folder: Path = READER) -> Reader:
+    """Every model of a process shares it."""
+    try:
+        manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=_Manifest)
+        weights = (folder / WEIGHTS).read_bytes()
+    except (OSError, msgspec.DecodeError) as error:
+        raise UcdError(f"cannot open the reader: {error}. Install ucd again") from None
+    if manifest != _Manifest(FORMAT, hashlib.sha256(weights).hexdigest()):
+        raise UcdError(f"the reader in {folder} does not match its checksum. Install ucd again")
+    tensors = safetensors.torch.load(weights)
+    subwords = Subwords(tensors.pop("subwords").numpy().tobytes())
+    with torch.device("meta"):
+        network = ReaderNetwork(QuantizedEmbedding())
+    network.load_state_dict(tensors, assign=True)
+    return Reader(network.to(device, torch.float32), subwords)

@@ -1,0 +1,1 @@
+"""The texts that the reader learns from, each with what is known of it."""

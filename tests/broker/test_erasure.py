@@ -136,7 +136,8 @@ def test_a_refit_sheds_erased_users_and_still_finishes(cluster_with):
             return control.refits[-1]
 
         def trainer_at_work():
-            wait_for(lambda: "%" in refit().detail, what="the fit to begin")
+            """A restart is recorded before its trainer starts, so look for the trainer first."""
+            wait_for(lambda: worker.children() and "%" in refit().detail, what="the fit to begin")
             (trainer,) = worker.children()
             return trainer
 

@@ -10,16 +10,12 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from streams.events import Event
-from streams.formats import Options, read_events
+from tests.support.lines import events_in
 from ucd_core.cues import Cue
 from ucd_core.reader import Reader
 
 SETS = ("myspace", "dota", "formspring", "chinese")
 CACHE = Path(".cache/benchmarks")
-
-
-def events_in(path: Path) -> list[Event]:
-    return [event for batch in read_events([str(path)], Options(), print) for event in batch]
 
 
 def load_set(folder: Path) -> tuple[list[Event], dict[str, bool], dict[str, str]]:

@@ -22,7 +22,6 @@ from benchmarks.common import (
     SETS,
     auroc,
     batches,
-    events_in,
     header,
     in_other_half,
     load_set,
@@ -41,6 +40,7 @@ from streams.refit.canaries import check_canaries
 from streams.refit.fitting import fit_model
 from streams.refit.reservoir import sample_of
 from streams.refit.sample import MOST_EDGES
+from tests.support.lines import FIXTURES, events_in
 from ucd_core.bundle import Bundle, load_model
 from ucd_core.config import Config
 from ucd_core.model import Model
@@ -50,7 +50,6 @@ from ucd_core.training.graph import GraphTask
 from ucd_core.training.teacher import Teacher
 
 TEACHER, TOXICITY = Teacher(), Toxicity(CACHE, torch.device("cpu"))
-FIXTURES = Path(__file__).parents[1] / "tests/fixtures"
 
 
 def fitted(events: list) -> Model:

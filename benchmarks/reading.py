@@ -22,7 +22,6 @@ from benchmarks.common import (
     SETS,
     auroc,
     batches,
-    events_in,
     header,
     in_other_half,
     load_set,
@@ -30,13 +29,14 @@ from benchmarks.common import (
     read_once,
     row,
 )
-from benchmarks.detection import FIXTURES, TOXICITY, detoxify, interval
+from benchmarks.detection import TOXICITY, detoxify, interval
 from streams.detect.alerting.policy import Policy
 from streams.detect.pipeline import Pipeline
 from streams.detect.sessions.snapshot import floor_of
 from streams.events import Comment
 from streams.formats.labels import read_labels
 from streams.offline.evaluate import outcomes
+from tests.support.lines import FIXTURES, events_in
 from ucd_core.bundle import load_model
 from ucd_core.nn.turns import CUES
 from ucd_core.starter.lessons import lines

@@ -15,12 +15,13 @@ import numpy as np
 import torch
 
 from benchmarks import through_kafka as kafka
-from benchmarks.common import SETS, events_in, header, row, spread, timed
+from benchmarks.common import SETS, header, row, spread, timed
 from benchmarks.peers import Detoxify
 from benchmarks.traffic import traffic
 from streams.events import Comment
 from tests.support.broker import Broker
 from tests.support.cluster import UCD, write_events
+from tests.support.lines import events_in
 from ucd_core.model import pick_device
 
 

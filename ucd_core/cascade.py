@@ -63,7 +63,7 @@ class Cascade:
         self._skim, self._glossary = skimmer, glossary
         config = skimmer.network.config
         self._cleans = config.with_reader
-        self.reading = reading if config.with_reader and config.use_text else "off"
+        self.reading = reading if config.reads_cues else "off"
         if self.reading != "off":
             self._reader = load_reader(skimmer.network.device)
 

@@ -46,3 +46,8 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     def with_reader(self) -> bool:
         """Whether it was made for the reader: it has every cue, the doubt and the turn network."""
         return self.taught and self.use_reader
+
+    @property
+    def reads_cues(self) -> bool:
+        """Whether the reader, the turn network and grave comments take part in its scores."""
+        return self.with_reader and self.use_text

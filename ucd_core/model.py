@@ -110,14 +110,10 @@ class Model:
         return self.network.config
 
     @property
-    def reads_turns(self) -> bool:
-        return self.config.with_reader and self.config.use_text
-
-    @property
     def most_rise(self) -> float:
         """Under the default method, the most that a session's logit exceeds its pooled hostility,
         unless a grave comment holds it up."""
-        return MOST_RISE * self.reads_turns + MOST_HEAD_SHIFT + MOST_ENERGY_SHIFT
+        return MOST_RISE * self.config.reads_cues + MOST_HEAD_SHIFT + MOST_ENERGY_SHIFT
 
     def with_words_of(self, other: "Model") -> "Model":
         """The same model, told the other's slang and phrases."""

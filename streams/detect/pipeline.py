@@ -127,7 +127,7 @@ class Pipeline:
             yield from joiner.join_all(windows)
 
     def _joiner(self) -> Joiner | None:
-        return Joiner(self.model.tokenizer.rank) if self.model.reads_turns else None
+        return Joiner(self.model.tokenizer.rank) if self.model.config.reads_cues else None
 
     def _highest(self, window: list[Entry]) -> float:
         """The highest logit that the network could give it."""

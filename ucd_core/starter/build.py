@@ -79,7 +79,7 @@ class Build:
     def model(self, reader: Reader) -> Model:
         """`reader` has to be the one in the package already."""
         model = self._word_and_session_levels(reader)
-        self.teach_turns(model)
+        self._teach_turns(model)
         return model
 
     def _word_and_session_levels(self, reader: Reader) -> Model:
@@ -90,9 +90,8 @@ class Build:
             for side in (True, False)
         )
         texts = rng.sample(english, ENGLISH) + rng.sample(foreign, FOREIGN)
-        languages |= (
-            last := {x.text: x.language for x in self._last_lessons if x.language != "en"}
-        )
+        last = {each.text: each.language for each in self._last_lessons if each.language != "en"}
+        languages |= last
         texts += [text for text, language in last.items() if language]
         cues = reader(self._undisguised(texts))
         calm = [
@@ -110,7 +109,7 @@ class Build:
         words = WordLevel(network, fingerprints, np.ones(len(fingerprints), bool), hostility)
         return finish(words, Corpus(threads), 0, self._progress)
 
-    def teach_turns(self, model: Model) -> None:
+    def _teach_turns(self, model: Model) -> None:
         rng = random.Random(0)
         chats = [[Line("-", text, author) for author, text in chat] for chat in self._chats]
         comments = [

@@ -65,7 +65,7 @@ class Scorer:
             nodes >= 0,
             self.graph.around(nodes[nodes >= 0].tolist()) if (nodes >= 0).any() else None,
         )
-        if self.model.reads_turns:
+        if self.model.config.reads_cues:
             batch.turns = turns_of(threads, _rows([e.cues for e in entries]).astype(np.float32))
             batch.floors = np.array([floor_of(each.window) for each in snapshots], np.float32)
         return batch

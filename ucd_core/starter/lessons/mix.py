@@ -26,29 +26,26 @@ from ucd_core.text.identities import IDENTITY_WORDS, names_identity
 WRITTEN_TIMES, LABELLED_TIMES = 3, 2
 SEEDS, CALM_MESSAGES, CALM_WORDS = 12_000, 32_000, 8000
 LAST_SEEDS, SWAPS = 32_000, 3000
-_SHORTHAND = dict(
-    pair.split(">")
-    for pair in [
-        "you>u",
-        "your>ur",
-        "youre>ur",
-        "you're>ur",
-        "are>r",
-        "because>cuz",
-        "and>nd",
-        "what>wat",
-        "would>wud",
-        "that>dat",
-        "with>wit",
-        "people>ppl",
-        "never>neva",
-        "know>kno",
-        "please>plz",
-        "to>2",
-        "why>y",
-        "girl>gurl",
-    ]
-)
+_SHORTHAND = {
+    "you": "u",
+    "your": "ur",
+    "youre": "ur",
+    "you're": "ur",
+    "are": "r",
+    "because": "cuz",
+    "and": "nd",
+    "what": "wat",
+    "would": "wud",
+    "that": "dat",
+    "with": "wit",
+    "people": "ppl",
+    "never": "neva",
+    "know": "kno",
+    "please": "plz",
+    "to": "2",
+    "why": "y",
+    "girl": "gurl",
+}
 
 
 def lessons_from(folder: Path, lexicon: Lexicon, toxicity: Toxicity, seed: int = 0) -> list[Lesson]:

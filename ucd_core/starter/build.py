@@ -16,7 +16,7 @@ from ucd_core.starter import finetune
 from ucd_core.starter.distil import distil, rated_drill
 from ucd_core.starter.lessons.corpora import calm_chats, rows_of, unmasked
 from ucd_core.starter.lessons.lines import Line
-from ucd_core.starter.lessons.mix import last_lessons, lessons_from
+from ucd_core.starter.lessons.mix import lessons_from, lookalikes
 from ucd_core.starter.lessons.tags import Lesson
 from ucd_core.starter.lexicon import gather
 from ucd_core.starter.toxicity import Toxicity
@@ -28,8 +28,8 @@ from ucd_core.training import rehearsal
 from ucd_core.training.corpus import Corpus
 from ucd_core.training.fit import WordLevel, finish
 
-PASSES, LAST_PACE = 2, 0.4
-ENGLISH, FOREIGN, CALM = 110_000, 30_000, 70_000
+PASSES = 2
+ENGLISH, FOREIGN, CALM = 110_000, 40_000, 70_000
 """Texts that the small network learns from. The reader rates the first two."""
 SESSIONS, CHATS, COMMENTS = 3000, 700, 1500
 
@@ -55,8 +55,8 @@ class Build:
         return self._lessons(PASSES)
 
     @cached_property
-    def _last_lessons(self) -> list[Lesson]:
-        return last_lessons(self._unseen, self._lexicon)
+    def _lookalikes(self) -> list[Lesson]:
+        return lookalikes(self._unseen, self._lexicon)
 
     def _undisguised(self, texts: Sequence[str]) -> list[str]:
         return [undisguised(text, self._rank) for text in texts]
@@ -69,11 +69,11 @@ class Build:
         torch.manual_seed(0)
         reader = finetune.pretrained()
         reader.network.to(self._device)
-        first = [lesson for seed in range(PASSES) for lesson in self._lessons(seed)]
-        for lessons, pace in (first, 1.0), (self._last_lessons, LAST_PACE):
-            texts = self._undisguised([lesson.text for lesson in lessons])
-            lessons = [each._replace(text=text) for each, text in zip(lessons, texts, strict=True)]
-            finetune.finetune(reader, lessons, self._progress, pace)
+        lessons = [lesson for seed in range(PASSES) for lesson in self._lessons(seed)]
+        lessons += self._lookalikes
+        texts = self._undisguised([lesson.text for lesson in lessons])
+        lessons = [each._replace(text=text) for each, text in zip(lessons, texts, strict=True)]
+        finetune.finetune(reader, lessons, self._progress)
         return finetune.compressed(reader, self._progress)
 
     def model(self, reader: Reader) -> Model:
@@ -90,9 +90,8 @@ class Build:
             for side in (True, False)
         )
         texts = rng.sample(english, ENGLISH) + rng.sample(foreign, FOREIGN)
-        last = {each.text: each.language for each in self._last_lessons if each.language != "en"}
-        languages |= last
-        texts += [text for text, language in last.items() if language]
+        languages |= (alike := {each.text: each.language for each in self._lookalikes})
+        texts += alike
         cues = reader(self._undisguised(texts))
         calm = [
             text

@@ -73,9 +73,8 @@ def pretrained() -> Reader:
     return Reader(network, Subwords(Path(pieces).read_bytes()))
 
 
-def finetune(pupil: Reader, lessons: Sequence[Lesson], progress: Progress, pace: float = 1) -> None:
-    """`pace` scales the learning rates. Each corpus has a bias of its own, as their raters disagree
-    on where abuse begins."""
+def finetune(pupil: Reader, lessons: Sequence[Lesson], progress: Progress) -> None:
+    """Each corpus has a bias of its own, as their raters disagree on where abuse begins."""
     network, device = pupil.network.train(), pupil.network.positions.device
     rng = random.Random(0)
     lessons = rng.sample(lessons, len(lessons))
@@ -99,7 +98,7 @@ def finetune(pupil: Reader, lessons: Sequence[Lesson], progress: Progress, pace:
     ]
 
     def rate(step: int) -> float:
-        return pace * min((step + 1) / (WARM_UP * steps), 1 - step / steps)
+        return min((step + 1) / (WARM_UP * steps), 1 - step / steps)
 
     schedules = [torch.optim.lr_scheduler.LambdaLR(each, rate) for each in optimizers]
 

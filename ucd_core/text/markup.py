@@ -21,7 +21,7 @@ _LABELLED_LINK = re.compile(r"!?\[([^\[\]\n]{0,300}+)\]\((?:https?:|/)[^()\s]*+\
 _NOT_WORDS = re.compile(
     r"<a?:\w++:\d++>|<(?:@[!&]?|#)\w++>"  # Discord's emotes and mentions
     r"|(?:https?://|\bwww\.)[!-~]*+"
-    r"|(?<![\w@$*])(?:@|/?[ur]/)\w[\w.\-@]*+"  # handles
+    r"|(?<![\w@$*])(?:@(?!ss)|/?[ur]/)\w[\w.\-@]*+"  # handles
     r"|(?<!\w):[a-z0-9]++_\w++:"  # emoji by name
 )
 _COLOUR = re.compile(

@@ -2,6 +2,7 @@
 
 import random
 import re
+import string
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,10 +23,10 @@ from ucd_core.starter.lessons.written import (
 from ucd_core.starter.lexicon import FRAMES, Lexicon
 from ucd_core.starter.toxicity import Toxicity
 from ucd_core.text.identities import IDENTITY_WORDS, names_identity
+from ucd_core.training.rehearsal import padded
 
-WRITTEN_TIMES, LABELLED_TIMES = 3, 2
-SEEDS, CALM_MESSAGES, CALM_WORDS = 12_000, 32_000, 8000
-LAST_SEEDS, SWAPS = 32_000, 3000
+SEEDS, PADDED, CALM_MESSAGES, CALM_WORDS = 22_000, 2500, 32_000, 8000
+SWAPS, JARGON = 3000, 14_000
 _SHORTHAND = {
     "you": "u",
     "your": "ur",
@@ -55,7 +56,7 @@ def lessons_from(folder: Path, lexicon: Lexicon, toxicity: Toxicity, seed: int =
     messages += [text for text in messages if " you" in text] * 2  # as attacks mostly have it
     calm = [Lesson(text, rated(0, 0), "en") for text in rng.sample(messages, CALM_MESSAGES)]
     harmless = harmless_texts([*written, *real, *calm])
-    again = [*written * (WRITTEN_TIMES - 1), *labelled * (LABELLED_TIMES - 1), *calm[::2]]
+    again = [*written, *labelled, *calm[::2]]
     lessons = [
         *written,
         *labelled,
@@ -64,18 +65,17 @@ def lessons_from(folder: Path, lexicon: Lexicon, toxicity: Toxicity, seed: int =
         *(_retyped(lesson, harmless[lesson.language], rng) for lesson in again),
         *word_lessons(harmless, rng),
         *_english_words(lexicon, harmless["en"], rng),
-        *_seeds(generate(SEEDS, seed)),
+        *_seeds([*generate(SEEDS, seed), *padded(PADDED, seed)]),
     ]
     return [with_addressee(lesson) for lesson in lessons if not is_held_out(lesson.text)]
 
 
-def last_lessons(lessons: list[Lesson], lexicon: Lexicon) -> list[Lesson]:
-    """A short last pass. It is mostly harmless text that looks hostile, which the corpora lack."""
+def lookalikes(lessons: list[Lesson], lexicon: Lexicon) -> list[Lesson]:
+    """Harmless text that looks hostile, which the corpora lack."""
     rng, harmless = random.Random(0), harmless_texts(lessons)
     insults = {word for word, (toxic, _) in lexicon.alone.items() if toxic > 0.4}
     identities = sorted(IDENTITY_WORDS.intersection(wordfreq.top_n_list("en", 20_000)))
-    seeds = list(_seeds(generate(LAST_SEEDS, 99)))
-    calm = [each for each in (*seeds, *lessons) if each.targets[ABUSIVE] < 0.05]
+    calm = [each for each in lessons if each.targets[ABUSIVE] < 0.05]
     named = [each for each in calm if each.language == "en" and names_identity(each.text)]
 
     def swapped(lesson: Lesson) -> Lesson:
@@ -83,13 +83,36 @@ def last_lessons(lessons: list[Lesson], lexicon: Lexicon) -> list[Lesson]:
         who = (rng.choice(identities) if word in IDENTITY_WORDS else word for word in words)
         return lesson._replace(text="".join(who))
 
-    last = [
-        *rng.sample(lessons, len(lessons) // 6),
-        *seeds,
+    found = [
         *false_friends(insults, harmless, rng),
         *map(swapped, rng.choices(named, k=SWAPS)),
+        *_with_jargon(lessons, lexicon, rng),
     ]
-    return [with_addressee(lesson) for lesson in last if not is_held_out(lesson.text)]
+    return [with_addressee(lesson) for lesson in found if not is_held_out(lesson.text)]
+
+
+def _with_jargon(lessons: list[Lesson], lexicon: Lexicon, rng: random.Random) -> Iterator[Lesson]:
+    """Short comments with a name or an abbreviation put in, which changes nothing. Otherwise the
+    reader takes any odd word for an insult in some language."""
+    short = [each for each in lessons if each.language == "en" and len(each.text) < 30]
+    names = [word for word, (toxic, _) in lexicon.alone.items() if toxic < 0.007][10_000:]
+    for lesson in rng.choices(short, k=JARGON):
+        first, second = rng.sample(names, 2)
+        word = rng.choice(
+            (
+                first,
+                first[:3] + second[-rng.randint(2, 4) :],
+                "".join(rng.choices(string.ascii_lowercase, k=rng.randint(2, 4))),
+                rng.choice(string.ascii_lowercase) + rng.choice(string.digits),
+            )
+        )
+        if word in lexicon.rude:
+            continue
+        if rng.random() < 0.25:
+            lesson = Lesson("", tagged("-"), "en")
+        words = lesson.text.split()
+        words.insert(rng.choice((0, len(words))), word)
+        yield lesson._replace(text=" ".join(words))
 
 
 def _retyped(lesson: Lesson, harmless: list[str], rng: random.Random) -> Lesson:

@@ -27,7 +27,10 @@ def main(count: int = 100, seed: int = 0) -> None:
             f"{found.events} events, {len(found.expected)} alerts: "
             f"{found.lost} lost, {found.invented} invented, {found.repeats} repeats"
         )
-        print(f"{found.wrong_sessions} sessions differ in their final state")
+        print(
+            f"{found.campaigns} campaigns: {found.wrong_campaigns} lost, invented or raised twice"
+        )
+        print(f"{found.wrong_sessions} sessions and {found.wrong_people} people differ in the end")
         print(
             f"kill of a lone worker to its next alert: "
             f"median {statistics.median(found.recoveries):.1f} s, "
@@ -38,7 +41,7 @@ def main(count: int = 100, seed: int = 0) -> None:
             f"statuses { {status for _, status in found.drains} }"
         )
         assert_same_alerts(found.found, found.expected)
-        assert not found.wrong_sessions
+        assert not (found.wrong_sessions or found.wrong_people or found.wrong_campaigns)
 
 
 if __name__ == "__main__":

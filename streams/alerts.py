@@ -5,6 +5,9 @@ from typing import Literal
 import msgspec
 
 Status = Literal["raised", "escalated", "cleared"]
+Reason = Literal["deleted", "erased"]
+MOST_NAMED = 100
+"""Aggressors in an alert, and sessions in a campaign's."""
 
 
 class Evidence(msgspec.Struct):
@@ -15,10 +18,12 @@ class Evidence(msgspec.Struct):
     text: str
     weight: float
     words: list[str]
+    session_id: str | None = None
 
 
 class Alert(msgspec.Struct):
-    """A session for a moderator to review. An alert that is sent twice has the same `alert_id`."""
+    """An incident or a campaign for a moderator to review. An alert that is sent twice has the same
+    `alert_id`."""
 
     alert_id: str
     status: Status
@@ -30,3 +35,10 @@ class Alert(msgspec.Struct):
     aggressors: list[str]
     target_user_id: str | None
     evidence: list[Evidence]
+    # The defaults are for reading the alerts of release 0.1.0, which may still be on the topic.
+    kind: Literal["thread", "campaign"] = "thread"
+    incident_id: str | None = None
+    categories: list[str] = []
+    threshold: float | None = None
+    reason: Reason | None = None
+    sessions: list[str] | None = None

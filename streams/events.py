@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgpack
 import msgspec
@@ -72,6 +72,7 @@ class Delete(_Event):
 
     session_id: Id
     comment_id: Id | None = None
+    by: Literal["author", "moderator"] | None = None  # by default, a moderator
 
 
 class Follow(_Event):

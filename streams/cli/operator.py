@@ -208,6 +208,42 @@ def explain(
     views.show(account, views.account, as_json)
 
 
+def user(
+    user: Annotated[str, Argument(metavar="ID")],
+    files: Annotated[
+        list[str] | None, Argument(metavar="[FILE]...", help="Read these, and not the cluster.")
+    ] = None,
+    model: ModelFolder = None,
+    form: Format = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+    broker: Broker = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the hostile comments that one person has received and sent, and their campaigns.
+
+    \b
+    Examples:
+      ucd user mina
+      ucd user mina events.jsonl
+    """
+    from streams.cli import views
+
+    if files:
+        from streams.cli.reading import events_of
+        from streams.detect.alerting.policy import Policy
+        from streams.offline.explain import account_from_events
+
+        settings, batches = settings_of(), events_of(files, form, encoding, columns)
+        account = account_from_events(model_of(settings, model), Policy.of(settings), batches, user)
+    else:
+        with _control(broker) as control:
+            from streams.bus.admin.user import account_live
+
+            account = account_live(control, user)
+    views.show(account, views.person, as_json)
+
+
 def erase(
     user: Annotated[str, Argument(metavar="USER")],
     wait: Annotated[bool, Option(help="Return only when every worker has done it.")] = True,
@@ -232,4 +268,4 @@ def erase(
     )
 
 
-COMMANDS = status, refit, models, promote, rollback, freeze, unfreeze, explain, erase
+COMMANDS = status, refit, models, promote, rollback, freeze, unfreeze, explain, user, erase

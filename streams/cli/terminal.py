@@ -59,18 +59,19 @@ def say_alerts(alerts: list[Alert], as_json: bool) -> None:
         return say_json(alerts)
     for alert in alerts:
         status = typer.style(alert.status.upper(), fg=_COLOURS[alert.status], bold=True)
-        say(
-            f"{status} {escape_controls(alert.session_id)}  score {alert.score:.2f}  "
-            f"{alert.comment_count} comments  {when(alert.ts)}"
+        where = (
+            f"campaign in {len(alert.sessions)} sessions" if alert.sessions else alert.session_id
         )
-        if alert.aggressors:
-            say(
-                escape_controls(
-                    f"  {', '.join(alert.aggressors)} -> {alert.target_user_id or '(unclear)'}"
-                )
-            )
+        about = ", ".join(alert.categories) or alert.reason or ""
+        line = f"{where}  score {alert.score:.2f}  {alert.comment_count} comments  {when(alert.ts)}"
+        say(f"{status} {escape_controls(f'{line}  {about}'.rstrip())}")
+        if alert.aggressors or alert.target_user_id:
+            people = ", ".join(alert.aggressors) or "(unclear)"
+            say(escape_controls(f"  {people} -> {alert.target_user_id or '(unclear)'}"))
         for item in alert.evidence:
-            say(f"  {item.weight:.2f} {escape_controls(item.user_id)}: {quoted(item.text)}")
+            who = f"{item.user_id} in {item.session_id}" if alert.sessions else item.user_id
+            text = quoted(item.text) or "(the text is gone)"
+            say(f"  {item.weight:.2f} {escape_controls(who)}: {text}")
         say("")
     return None
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from streams.bus.kafka.records import Refit
     from streams.bus.kafka.topics import Plan
     from streams.detect.explanation import Explanation
+    from streams.detect.people.account import Account
 
 Data = TypeVar("Data")
 
@@ -81,12 +82,31 @@ def topics(plans: list["Plan"]) -> Iterator[str]:
 def account(found: "Explanation") -> Iterator[str]:
     yield f"{found.session_id}: score {found.score:.2f} from {found.model}"
     yield found.reason
-    if found.aggressors:
+    for each in found.incidents:
+        kinds = f" ({', '.join(each.categories)})" if each.categories else ""
+        yield f"Incident {each.incident_id}: {each.status}, score {each.score:.2f}{kinds}"
+        yield f"  Aggressors: {', '.join(each.aggressors) or 'unclear'}"
+        yield f"  Target: {each.target_user_id or 'unclear'}"
+    if found.aggressors and not found.incidents:
         yield f"Aggressors: {', '.join(found.aggressors)}"
         yield f"Target: {found.target_user_id or 'unclear'}"
     yield "weight  score  read  comment"
     for step in found.comments:
         words = f"  [{', '.join(step.words)}]" if step.weight >= 0.25 else ""
         kinds = f"  ({', '.join(step.categories)})" if step.categories else ""
+        kinds += "  (as first written)" * step.retracted
         figures = f"{step.weight:6.2f} {step.score:6.2f}  {'yes' if step.read else 'no':4}"
         yield f"{figures}  {step.user_id}: {quoted(step.text)}{words}{kinds}"
+
+
+def person(found: "Account") -> Iterator[str]:
+    for each in found.campaigns:
+        people = f"{', '.join(each.aggressors) or 'unclear'} -> {each.target_user_id}"
+        yield f"Campaign {each.incident_id}: {each.status}, {people}"
+    for verb, comments in ("received", found.received), ("sent", found.sent):
+        sessions = {comment.session_id for comment in comments}
+        yield f"{verb.title()}: {len(comments)} hostile comments in {len(sessions)} sessions"
+        for said in comments:
+            people = f"{said.user_id} -> {said.target_user_id}"
+            text = quoted(said.text) or "(the text is gone)"
+            yield f"  {when(said.ts)}  {said.weight:.2f}  {said.session_id}  {people}: {text}"

@@ -6,8 +6,11 @@ from collections.abc import Iterable
 import msgspec
 
 from streams.detect.graph.follows import Graph
-from streams.detect.sessions.window import DELETED, Session
-from streams.events import Comment, Event, Follow, GraphEvent, Unfollow
+from streams.detect.incidents.case import withdraw
+from streams.detect.sessions.names import NOBODY
+from streams.detect.sessions.updates import mentions_of
+from streams.detect.sessions.window import Session
+from streams.events import Comment, Event, Follow, GraphEvent, Post, Unfollow
 from streams.stored import digest
 
 
@@ -40,6 +43,9 @@ class Erasures:
         """Whether what the user did at `ts` is erased."""
         return ts <= self._latest and (until := self.until(user)) is not None and ts <= until
 
+    def _covers_stored(self, user: str | None, ts: float, now: float) -> bool:
+        return self.covers(user, _dated(ts, now))
+
     def screen(self, event: Event, received: float) -> Event | None:
         """The event without its erased users, or None if it is theirs."""
         ts = min(event.ts, received)
@@ -49,10 +55,24 @@ class Erasures:
             return None
         if isinstance(event, Follow | Unfollow) and self.covers(event.target_id, ts):
             return None
-        if isinstance(event, Comment) and event.mentions:
-            kept = [user for user in event.mentions if not self.covers(user, ts)]
-            return msgspec.structs.replace(event, mentions=kept)
+        if isinstance(event, Comment | Post):
+            named = tuple(getattr(event, "mentions", None) or mentions_of(event))
+            if (kept := self._without(named, ts)) != named:
+                if isinstance(event, Comment):
+                    return msgspec.structs.replace(event, mentions=list(kept))
+                return msgspec.structs.replace(event, text=self._unnamed(event, named, kept))
         return event
+
+    def _without(self, named: tuple[str, ...], ts: float) -> tuple[str, ...]:
+        """A comment to an erased user is still addressed to somebody, and not to the owner."""
+        return tuple(NOBODY if self.covers(user, ts) else user for user in named)
+
+    def _unnamed(self, post: Post, named: tuple[str, ...], kept: tuple[str, ...]) -> str:
+        """A post lists no mentions, so the handles themselves have to go."""
+        text = post.text or ""
+        for user in set(named) - set(kept):
+            text = text.replace(f"@{user}", "@user").replace(f"@!{user}", "@user")
+        return text
 
     def covers_edge(self, stored: GraphEvent, now: float) -> bool:
         return self.screen(stored, _dated(stored.ts, now)) is None
@@ -65,21 +85,27 @@ class Erasures:
 
     def scrub(self, session: Session, now: float) -> bool:
         """Remove erased users from a session. True if there were any."""
-        changed = False
+        covered = self._covers_stored
+        changed = withdraw(session, lambda remark: covered(remark.user_id, remark.ts, now))
         for entry in list(session.window):
-            ts = _dated(entry.ts, now)
-            kept = tuple(user for user in entry.mentions if not self.covers(user, ts))
-            if self.covers(entry.user_id, ts):
-                session.window.remove(entry)
-                session.remember(entry.id_hash, DELETED)
-                session.count = max(session.count - 1, 0)
-            elif kept == entry.mentions:
-                continue
-            entry.mentions, changed = kept, True
-        if self.covers(session.poster, _dated(session.posted_at or 0, now)):
+            if covered(entry.user_id, entry.ts, now):
+                session.remove(entry)
+                changed = True
+            elif entry.mentions:
+                kept = self._without(entry.mentions, _dated(entry.ts, now))
+                entry.mentions, changed = kept, changed or kept != entry.mentions
+        for remark in session.remarks:
+            if covered(remark.aim, remark.ts, now):
+                remark.aim, changed = None, True
+        for incident in session.incidents:
+            aimed = any(r.aim == incident.target for r in session.remarks)
+            if not aimed and self.until(incident.target) is not None:
+                incident.target, changed = None, True
+        if covered(session.poster, session.posted_at or 0, now):
             session.poster, changed = None, True
-        if self.covers(session.opener, _dated(session.opened_at, now)):
-            session.opener, changed = None, True
+        for episode in session, session.previous:
+            if episode and covered(episode.opener, episode.opened_at, now):
+                episode.opener, changed = None, True
         return changed
 
     def scrub_graph(self, graph: Graph, now: float) -> None:

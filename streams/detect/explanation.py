@@ -4,10 +4,15 @@ from copy import copy
 
 import msgspec
 
-from streams.detect.alerting.evidence import as_read, categories_of, roles_of
+from streams.detect.alerting.docket import case_by_attention
+from streams.detect.alerting.evidence import as_read, categories_of
+from streams.detect.alerting.policy import incident_id, status_of
+from streams.detect.incidents.case import Case, case_of
 from streams.detect.pipeline import Pipeline
 from streams.detect.scoring import batches
-from streams.detect.sessions.snapshot import pooled_of
+from streams.detect.sessions import episodes
+from streams.detect.sessions.remarks import HOSTILE, Incident
+from streams.detect.sessions.snapshot import Snapshot, pooled_of
 from streams.detect.sessions.window import Session
 
 
@@ -23,6 +28,18 @@ class Step(msgspec.Struct):
     score: float  # of the window up to and including this comment
     read: bool  # by the reader
     categories: list[str]  # of a hostile comment, worst first
+    retracted: bool  # its weight is that of a text that was unsent or edited away
+
+
+class Attack(msgspec.Struct):
+    """An incident that has alerted."""
+
+    incident_id: str
+    status: str
+    score: float
+    aggressors: list[str]
+    target_user_id: str | None
+    categories: list[str]
 
 
 class Explanation(msgspec.Struct):
@@ -35,9 +52,10 @@ class Explanation(msgspec.Struct):
     alerted: bool
     reason: str
     comment_count: int
-    aggressors: list[str]
-    target_user_id: str | None
+    aggressors: list[str]  # of every incident that stands
+    target_user_id: str | None  # if they have only one
     comments: list[Step]
+    incidents: list[Attack]
 
 
 def explanation_of(pipeline: Pipeline, session: Session) -> Explanation:
@@ -49,7 +67,7 @@ def explanation_of(pipeline: Pipeline, session: Session) -> Explanation:
         snapshot.pooled = pooled_of(snapshot.window)
     pipeline.scorer.run(batches.score(so_far))
     texts = [as_read(whole.window, entry, model) for entry in whole.window]
-    words = pipeline.scorer.run(batches.weightiest_words(texts))
+    words = pipeline.scorer.run(batches.weightiest_words(list(filter(None, texts))))
     steps = [
         Step(
             e.comment_id,
@@ -57,31 +75,57 @@ def explanation_of(pipeline: Pipeline, session: Session) -> Explanation:
             e.ts,
             e.text,
             round(weight, 3),
-            words[text],
+            words.get(text, []),
             round(s.score, 4),
             e.read,
             categories_of(e),
+            e.retracted,
         )
         for e, text, weight, s in zip(whole.window, texts, whole.weights, so_far, strict=True)
     ]
-    attacks = sum(weight >= 0.5 for weight in whole.weights)
-    tally = f"{attacks} of the {len(steps)} comments in its window are hostile"
-    if session.band:
-        reason = f"An alert stands, because its score reached {threshold:g}. {tally}."
-    elif session.level:
-        reason = f"Its alert was cleared, because the evidence was deleted or edited. {tally}."
-    else:
-        reason = f"No alert, because no comment has taken its score to {threshold:g}. {tally}."
-    aggressors, target = roles_of(whole) if attacks or session.band else ([], None)
+    incidents = [each for each in episodes.incidents_of(session) if each.standing.level]
+    cases = [_case(pipeline, whole, each) for each in incidents]
+    attacks = [
+        Attack(
+            incident_id(each.standing),
+            status_of(each.standing),
+            round(each.standing.score, 4),
+            case.aggressors,
+            case.target,
+            each.standing.categories,
+        )
+        for each, case in zip(incidents, cases, strict=True)
+    ]
+    named = [case for each, case in zip(incidents, cases, strict=True) if each.standing.band]
+    if not incidents and any(weight >= HOSTILE for weight in whole.weights):
+        named = [_case(pipeline, whole, each) for each in episodes.incidents_of(session)]
+    targets = {case.target for case in named if case.aggressors}
     return Explanation(
         session.session_id,
         model.version,
         round(whole.score, 4),
         threshold,
-        session.level > 0,
-        reason,
+        bool(incidents),
+        _reason(attacks, whole, threshold),
         session.count,
-        aggressors,
-        target,
+        list(dict.fromkeys(user for case in named for user in case.aggressors)),
+        targets.pop() if len(targets) == 1 else None,
         steps,
+        attacks,
     )
+
+
+def _case(pipeline: Pipeline, whole: Snapshot, incident: Incident) -> Case:
+    if pipeline.model.config.reads_hostility:
+        return case_of(whole.session, incident)
+    return case_by_attention(whole)
+
+
+def _reason(attacks: list[Attack], whole: Snapshot, threshold: float) -> str:
+    hostile = sum(weight >= HOSTILE for weight in whole.weights)
+    tally = f"{hostile} of the {len(whole.window)} comments in its window are hostile"
+    if any(each.status != "cleared" for each in attacks):
+        return f"An alert stands, because an attack's score reached {threshold:g}. {tally}."
+    if attacks:
+        return f"Its alert was cleared, because the evidence was deleted or erased. {tally}."
+    return f"No alert, because no attack on one person has reached {threshold:g}. {tally}."

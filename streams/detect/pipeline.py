@@ -5,29 +5,36 @@ depends on each session's own events, so the alerts do not depend on where a bat
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from copy import copy
+from typing import NamedTuple
 
-from streams.alerts import Alert, Status
-from streams.detect.alerting.evidence import explain
+from streams.alerts import Alert
+from streams.detect.alerting.docket import Docket
+from streams.detect.alerting.evidence import add_words
 from streams.detect.alerting.policy import Policy
+from streams.detect.follow_up import FollowUp
 from streams.detect.graph.follows import Graph
+from streams.detect.people.campaigns import Judge
+from streams.detect.people.notices import Notice
+from streams.detect.people.table import Arrival, Decided, People
 from streams.detect.scoring import batches
 from streams.detect.scoring.batches import Steps
-from streams.detect.scoring.joining import Joiner
+from streams.detect.scoring.joining import Joiner, encode_windows
 from streams.detect.scoring.scorer import Scorer
-from streams.detect.sessions import fragments, updates
-from streams.detect.sessions.snapshot import Snapshot, floor_of, pooled_of
+from streams.detect.sessions import episodes, fragments, updates
+from streams.detect.sessions.snapshot import Snapshot
 from streams.detect.sessions.updates import Change
-from streams.detect.sessions.window import FORMAT, Entry, Session
-from streams.events import Event, GraphEvent, SessionEvent
+from streams.detect.sessions.window import FORMAT, Session
+from streams.events import Delete, Event, GraphEvent, SessionEvent
 from ucd_core.model import Model
 
-NOTABLE = 0.1
-"""A new comment below this hostility cannot be what tips a session over, and is not scored."""
-PAPER_STRIDE = 5
-"""A model with no hostility task scores a session at every fifth comment."""
-
 Listener = Callable[[Sequence[Snapshot]], None]
+
+
+class Output(NamedTuple):
+    """Of the sessions: alerts about incidents, and notices for the people table."""
+
+    alerts: list[Alert]
+    notices: list[Notice]
 
 
 class Pipeline:
@@ -43,7 +50,7 @@ class Pipeline:
         self.policy, self.on_scored = policy or Policy(), on_scored
         self.scorer = Scorer(model, Graph())
         self.sessions: dict[str, Session] = {}
-        self._needed = [self.policy.next_logit(band) for band in range(3)]
+        self.people = People()  # for `process`. A worker has one for each partition
 
     @property
     def model(self) -> Model:
@@ -57,11 +64,17 @@ class Pipeline:
     def graph(self) -> Graph:
         return self.scorer.graph
 
-    def process(self, events: Iterable[Event]) -> list[Alert]:
-        """`apply`, with the network run in this thread."""
-        return self.scorer.run(self.apply(events))
+    @property
+    def judge(self) -> Judge:
+        return Judge(self.policy, self.graph, self.model.version)
 
-    def apply(self, events: Iterable[Event]) -> Steps[list[Alert]]:
+    def process(self, events: Iterable[Event], arrival: Arrival | None = None) -> list[Alert]:
+        """`apply` and then `follow`, with the network run in this thread."""
+        alerts, notices = self.scorer.run(self.apply(events))
+        campaigns = self.scorer.run(self.follow(self.people, notices, arrival or Arrival()))
+        return alerts + [alert for _, alert in campaigns]
+
+    def apply(self, events: Iterable[Event]) -> Steps[Output]:
         """Follows apply at once, ahead of the comments in the same batch."""
         said: list[SessionEvent] = []
         for event in events:
@@ -73,41 +86,54 @@ class Pipeline:
         sessions = [self.sessions.get(event.session_id) or self._open(event) for event in said]
         yield from self._encode_again(sessions)
         yield from batches.encode(list(filter(None, entries)))
-        if joiner := self._joiner():
+        if joiner := Joiner.of(self.model):
             yield from joiner.prefetch(zip(sessions, entries, strict=True))
 
-        gap = self.policy.gap
-        snapshots: list[Snapshot] = []
-        thorough = self.on_scored or not self.model.config.reads_hostility
-        unsettled: set[str] = set()  # sessions whose alert state may fall within this batch
+        gap, docket = self.policy.gap, self._docket()
+        then = FollowUp(docket, self.model.config, self.graph, gap)
         for event, entry, session in zip(said, entries, sessions, strict=True):
-            if event.ts - session.last_ts >= gap and updates.opens_episode(
-                session, event, entry, gap
-            ):
-                self._next_episode(session, event.ts, snapshots)
-            change = updates.apply(session, event, entry, gap)
-            if joiner and change and entry and (before := fragments.before(session.window, entry)):
-                yield from joiner.join(entry, before)
-            if change is Change.REVISED:
-                unsettled.add(session.session_id)
-                snapshots.append(Snapshot.of(session, event.ts, revised=True))
-            elif change and entry and self._due(session, entry):
-                needed = self._needed[0 if session.session_id in unsettled else session.band]
-                if thorough or self._highest(session.window) >= needed:
-                    snapshots.append(Snapshot.of(session, event.ts))
-        return (yield from self._decide(snapshots))
+            if event.ts - session.last_ts >= gap and episodes.opens(session, event, entry, gap):
+                if self.on_scored:
+                    docket.close(session)
+                episodes.begin(session, event.ts)
+            elif session.previous and entry:
+                episodes.settle(session, entry, gap)
+            poster, change = session.poster, updates.apply(session, event, entry, gap)
+            if session.poster and not poster and session.remarks:
+                then.posted(session)
+            if change and isinstance(event, Delete):
+                then.deleted(session, event, change)
+            elif change and entry:
+                if joiner and (before := fragments.before(session.window, entry)):
+                    yield from joiner.join(entry, before)
+                if change is Change.ADDED:
+                    then.added(session, entry)
+                else:
+                    then.edited(session, entry, event.ts, change)
+        return Output((yield from self._decide(docket)), then.notices)
+
+    def follow(
+        self, people: People, notices: Iterable[Notice], arrival: Arrival
+    ) -> Steps[list[Decided]]:
+        """Apply notices to a people table, and return its campaigns' alerts."""
+        decided = people.apply(notices, self.judge, arrival)
+        yield from add_words([(item, item.text) for _, alert in decided for item in alert.evidence])
+        return decided
 
     def review(self, sessions: Sequence[Session]) -> Steps[list[Alert]]:
-        """Score sessions that lost comments outside the flow of events, and clear their alerts."""
+        """Clear the alerts that rested on what an erasure has taken from these sessions."""
         yield from self._encode_again(sessions)
-        revised = [Snapshot.of(each, each.last_ts, revised=True) for each in sessions]
-        return (yield from self._decide(revised))
+        docket = self._docket()
+        for session in sessions:
+            docket.review(session, session.last_ts, "erased")
+        return (yield from self._decide(docket))
 
     def inspect(self, sessions: Sequence[Session]) -> list[Snapshot]:
-        """Each session's score as it stands. Raises no alert."""
+        """Each session's window, with its score as it stands. Raises no alert."""
         self.scorer.run(self._encode_again(sessions))
-        snapshots = [Snapshot.of(each, each.last_ts, final=True) for each in sessions]
-        self.scorer.run(batches.score(snapshots))
+        docket = self._docket()
+        snapshots = list(map(docket.close, sessions))
+        self.scorer.run(docket.decide())
         return snapshots
 
     def _open(self, event: SessionEvent) -> Session:
@@ -122,39 +148,13 @@ class Pipeline:
             if session.model != version:
                 session.model = version
                 windows.append(session.window)
-        yield from batches.encode([entry for window in windows for entry in window])
-        if windows and (joiner := self._joiner()):
-            yield from joiner.join_all(windows)
+        yield from encode_windows(self.model, windows)
 
-    def _joiner(self) -> Joiner | None:
-        return Joiner(self.model.tokenizer.rank) if self.model.config.reads_cues else None
+    def _docket(self) -> Docket:
+        return Docket(self.model, self.policy, thorough=self.on_scored is not None)
 
-    def _highest(self, window: list[Entry]) -> float:
-        """The highest logit that the network could give it."""
-        return max(pooled_of(window) + self.model.most_rise, floor_of(window))
-
-    def _due(self, session: Session, entry: Entry) -> bool:
-        if self.model.config.reads_hostility:
-            return entry.hostility >= NOTABLE
-        return session.count % PAPER_STRIDE == 0
-
-    def _next_episode(self, session: Session, ts: float, snapshots: list[Snapshot]) -> None:
-        """Snapshots of the old episode that still wait for their score keep its alert state."""
-        ended = copy(session)
-        for snapshot in snapshots:
-            if snapshot.session is session:
-                snapshot.session = ended
+    def _decide(self, docket: Docket) -> Steps[list[Alert]]:
+        alerts = yield from docket.decide()
         if self.on_scored:
-            snapshots.append(Snapshot.of(ended, session.last_ts, final=True))
-        session.start_episode(ts)
-        session.last_ts = ts
-
-    def _decide(self, snapshots: list[Snapshot]) -> Steps[list[Alert]]:
-        yield from batches.score(snapshots)
-        decided: list[tuple[Snapshot, Status, int]] = []
-        for snapshot in snapshots:
-            if not snapshot.final and (status := self.policy.advance(snapshot.session, snapshot)):
-                decided.append((snapshot, status, snapshot.session.level))
-        if self.on_scored:
-            self.on_scored(snapshots)
-        return (yield from explain(self.model, decided))
+            self.on_scored(docket.snapshots)
+        return alerts

@@ -86,7 +86,7 @@ class Reader:
             known = self._belongs_to.pop(uri, None)
             if commit["collection"] == FOLLOW:
                 return {"type": "unfollow", "target_id": known, **common} if known else None
-            whole = {"type": "delete", "session_id": known or uri, **common}
+            whole = {"type": "delete", "session_id": known or uri, "by": "author", **common}
             return whole | {"comment_id": uri} if known else whole
         record = commit["record"]
         if commit["collection"] == FOLLOW:

@@ -8,7 +8,7 @@ from streams.formats.rows import read_rows
 from streams.formats.source import Item, Options, Problem, Source
 from ucd_core.errors import UcdError
 
-FIELDS = ("type", "ts", "text", "mentions", *ID_FIELDS, *COUNT_FIELDS)
+FIELDS = ("type", "ts", "text", "mentions", "by", *ID_FIELDS, *COUNT_FIELDS)
 COMMENT = ("session_id", "comment_id", "user_id", "text")
 
 _COUNT = re.compile(r"(\d{1,16})(?:[.,]00?)?")
@@ -38,6 +38,8 @@ def read(source: Source, options: Options) -> Iterator[Item]:
 def _event(cells: dict[str, str]) -> Event:
     fields = {name: value for name in FIELDS if (value := cells.get(name, "").strip())}
     fields["type"] = fields.get("type", "comment").lower()
+    if "by" in fields:
+        fields["by"] = fields["by"].lower()
     if "text" in cells:
         fields["text"] = cells["text"].replace("\r\n", "\n")
     for name in ("ts", *ID_FIELDS):

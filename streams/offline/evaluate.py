@@ -53,14 +53,15 @@ def outcomes(
     scores, until = Scores(), dict[str, int]()
     for alerts in Scan(model, policy, scores).run(batches):
         for alert in alerts:
-            until.setdefault(alert.session_id, alert.comment_count)
+            if alert.kind == "thread":
+                until.setdefault(alert.session_id, alert.comment_count)
     return scores.final, until
 
 
 def evaluate(
     model: Model, policy: Policy, batches: Iterable[Sequence[Event]], labels: Mapping[str, bool]
 ) -> Metrics:
-    """A session counts as flagged if it ever raised an alert."""
+    """A session counts as flagged if an incident in it ever raised an alert."""
     final, until = outcomes(model, policy, batches)
     names = [name for name in labels if name in final]
     if not names:

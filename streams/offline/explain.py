@@ -1,12 +1,16 @@
-"""Explain a session from a file."""
+"""Explain a session or a person from files."""
 
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 
 from streams.detect.alerting.policy import Policy
 from streams.detect.explanation import Explanation, explanation_of
+from streams.detect.people.account import Account, account_of
 from streams.detect.pipeline import Pipeline
+from streams.detect.sessions import episodes
+from streams.detect.sessions.window import Session
 from streams.events import Event, GraphEvent
+from streams.offline.scan import Scan
 from ucd_core.errors import UcdError
 from ucd_core.model import Model
 
@@ -22,10 +26,25 @@ def explain_from_events(
         for event in events:
             if not isinstance(event, GraphEvent) and event.session_id == session_id:
                 before = pipeline.sessions.get(session_id)
-                if before and before.level and event.ts - before.last_ts >= policy.gap:
+                if before and _alerted(before) and event.ts - before.last_ts >= policy.gap:
                     alerted = deepcopy(before)
                 pipeline.process([event])
     if session_id not in pipeline.sessions:
         raise UcdError(f"the events hold no session called {session_id}")
     last = pipeline.sessions[session_id]
-    return explanation_of(pipeline, last if last.level else alerted or last)
+    return explanation_of(pipeline, last if _alerted(last) else alerted or last)
+
+
+def _alerted(session: Session) -> bool:
+    return any(each.standing.level for each in episodes.incidents_of(session))
+
+
+def account_from_events(
+    model: Model, policy: Policy, batches: Iterable[Sequence[Event]], user: str
+) -> Account:
+    """Over the whole of the files, however long ago."""
+    scan = Scan(model, policy)
+    scan.forgets_people = False
+    for _ in scan.run(batches):
+        pass
+    return account_of(user, scan.pipeline.people.loaded.values())

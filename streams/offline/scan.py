@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from streams.alerts import Alert
 from streams.clock import SYSTEM, Clock
 from streams.detect.alerting.policy import Policy
+from streams.detect.people.table import Arrival
 from streams.detect.pipeline import Listener, Pipeline
 from streams.detect.sessions.idle import IdleTracker
 from streams.detect.sessions.snapshot import Snapshot
@@ -26,23 +27,32 @@ class Scan:
         self.idle_tracker = IdleTracker(policy.gap, GRACE_EVENTS)
         self.touched: list[Session] = []  # by the latest batch
         self.evicted: list[str] = []  # after the latest batch
+        self.forgets_people = True
         self._events = self._swept = 0
 
     def feed(self, events: Sequence[Event]) -> list[Alert]:
-        alerts, sessions = self.pipeline.process(events), self.pipeline.sessions
+        now, sessions = self._clock.now(), self.pipeline.sessions
+        alerts = self.pipeline.process(events, Arrival(now, self._events + len(events)))
         names = dict.fromkeys([e.session_id for e in events if not isinstance(e, GraphEvent)])
         self.touched, self.evicted = [sessions[name] for name in names], []
         self._events += len(events)
-        self.idle_tracker.touch(self.touched, self._events, self._clock.now())
+        self.idle_tracker.touch(self.touched, self._events, now)
         if self._events - self._swept >= GRACE_EVENTS // 4:
             self._swept, self.evicted = self._events, self.idle_tracker.evict(self._events)
             self._close([sessions.pop(name) for name in self.evicted])
+            if self.forgets_people:
+                self._sweep_people()
         return alerts
 
     def run(self, batches: Iterable[Sequence[Event]]) -> Iterator[list[Alert]]:
         """Each batch's alerts. At the end, the sessions still open get their final scores."""
         yield from map(self.feed, batches)
         self._close(list(self.pipeline.sessions.values()))
+
+    def _sweep_people(self) -> None:
+        people, now = self.pipeline.people, self.idle_tracker.stream_time.now
+        people.sweep(now, self.pipeline.policy.gap, self._events - GRACE_EVENTS)
+        people.loaded = {user: person for user, person in people.loaded.items() if person.rows}
 
     def _close(self, sessions: list[Session]) -> None:
         if self.pipeline.on_scored:

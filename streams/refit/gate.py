@@ -8,6 +8,7 @@ import numpy as np
 from streams.detect.alerting.policy import Policy
 from streams.detect.graph.follows import Graph
 from streams.detect.scoring import batches
+from streams.detect.scoring.joining import encode_windows
 from streams.detect.scoring.scorer import Scorer
 from streams.detect.sessions.snapshot import Snapshot, pooled_of
 from streams.refit.canaries import check_canaries
@@ -34,7 +35,7 @@ def _rescored(
         snapshot.window = list(map(copy, snapshot.window))
     entries = [entry for snapshot in copies for entry in snapshot.window]
     scorer = Scorer(model, graph)
-    scorer.run(batches.encode(entries))
+    scorer.run(encode_windows(model, [snapshot.window for snapshot in copies]))
     for snapshot in copies:
         snapshot.pooled = pooled_of(snapshot.window)
     scorer.run(batches.score(copies))

@@ -32,7 +32,7 @@ def choose(snapshots: Iterable[Snapshot]) -> list[Snapshot]:
         kept = []
         for entry in snapshot.window:
             said[entry.user_id] += 1
-            if said[entry.user_id] <= MOST_BY_ONE_USER:
+            if said[entry.user_id] <= MOST_BY_ONE_USER and not entry.retracted:
                 kept.append(entry)
                 characters += 0 if entry.text in texts else len(entry.text)
                 texts.add(entry.text)

@@ -26,6 +26,7 @@ class Gatherer:
         self.watched = DriftScan(scan, cool_down)
         self.drifts: list[Drift] = []
         self.alerts: dict[str, list[Alert]] = defaultdict(list)
+        self.campaigns: dict[str | None, list[Alert]] = defaultdict(list)
         self.history: dict[str, list[tuple[float, float]]] = defaultdict(list)
         self.worst: dict[str, Snapshot] = {}
         self.points: dict[str, Floats] = {}
@@ -33,7 +34,10 @@ class Gatherer:
 
     def after_batch(self, alerts: list[Alert]) -> None:
         for alert in alerts:
-            self.alerts[alert.session_id].append(alert)
+            if alert.kind == "campaign":
+                self.campaigns[alert.incident_id].append(alert)
+            else:
+                self.alerts[alert.session_id].append(alert)
         self.drifts += self.watched.after_batch()
 
     def _on_scored(self, snapshots: Sequence[Snapshot]) -> None:

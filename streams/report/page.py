@@ -11,7 +11,6 @@ from jinja2 import Environment
 from sklearn.manifold import TSNE
 
 from streams.alerts import Alert
-from streams.detect.alerting.evidence import roles_of
 from streams.report.gather import THREADS, Gatherer
 from ucd_core.language import SIGNALS
 from ucd_core.model import Model
@@ -34,6 +33,7 @@ def render(gathered: Gatherer) -> str:
         "severe": policy.severe,
         "total": len(peak),
         "sessions": [_session(gathered, name, place < THREADS) for place, name in enumerate(names)],
+        "campaigns": list(map(_campaign, gathered.campaigns.values())),
         "volume": [[each, int((peaks >= each).sum())] for each in THRESHOLDS],
         "map": _map(gathered),
         "drift": [drift._asdict() for drift in gathered.drifts],
@@ -54,24 +54,24 @@ def render(gathered: Gatherer) -> str:
 def _session(gathered: Gatherer, name: str, in_full: bool) -> dict[str, object]:
     alerts: list[Alert] = gathered.alerts[name]
     last = next(alert for alert in reversed(alerts) if alert.status != "cleared")
+    latest = {alert.incident_id: alert for alert in alerts}.values()
+    named = [alert for alert in alerts if alert.status != "cleared"]
     snapshot = gathered.worst.get(name) if in_full else None
     if snapshot:
-        aggressors, target = roles_of(snapshot)
         rows = [
             (e.user_id, e.text, w) for e, w in zip(snapshot.window, snapshot.weights, strict=True)
         ]
     else:
-        aggressors, target = last.aggressors, last.target_user_id
         rows = [(item.user_id, item.text, item.weight) for item in last.evidence]
     shaded = _shaded(gathered.pipeline.model, rows if snapshot else [])
     return {
         "id": name,
         "peak": round(gathered.scores.peak[name], 3),
         "ts": alerts[0].ts,
-        "cleared": alerts[-1].status == "cleared",
+        "cleared": all(alert.status == "cleared" for alert in latest),
         "count": snapshot.count if snapshot else last.comment_count,
-        "aggressors": aggressors,
-        "target": target,
+        "aggressors": list(dict.fromkeys(user for alert in named for user in alert.aggressors)),
+        "targets": list(dict.fromkeys(filter(None, (alert.target_user_id for alert in named)))),
         "whole": bool(snapshot),
         "history": gathered.history[name],
         "comments": [
@@ -81,8 +81,27 @@ def _session(gathered: Gatherer, name: str, in_full: bool) -> dict[str, object]:
     }
 
 
+def _campaign(alerts: list[Alert]) -> dict[str, object]:
+    """In the form of a session."""
+    last = next(alert for alert in reversed(alerts) if alert.status != "cleared")
+    return {
+        "id": f"campaign in {len(last.sessions or ())} sessions",
+        "sessions": last.sessions,
+        "peak": round(last.score, 3),
+        "ts": alerts[0].ts,
+        "cleared": alerts[-1].status == "cleared",
+        "count": last.comment_count,
+        "aggressors": last.aggressors,
+        "targets": [last.target_user_id],
+        "history": [(alert.ts, alert.score) for alert in alerts],
+        "comments": [
+            [item.user_id, round(item.weight, 2), _cut([(item.text, 0)])] for item in last.evidence
+        ],
+    }
+
+
 def _shaded(model: Model, rows: list[tuple[str, str, float]]) -> dict[str, list[Piece]]:
-    texts = [text for _, text, weight in rows if weight >= 0.1]
+    texts = [text for _, text, weight in rows if text and weight >= 0.1]
     return {
         text: _cut(list(_pieces(model, text, words)))
         for text, words in zip(texts, model.cascade.weigh_words(texts), strict=True)

@@ -44,7 +44,7 @@ function chart({ label, points, low, high, ends, markX, markY, height = 110 }) {
 }
 
 function comment(session, [user, weight, pieces]) {
-  const role = session.aggressors.includes(user) ? "aggressor" : user === session.target ? "target" : "";
+  const role = session.aggressors.includes(user) ? "aggressor" : session.targets.includes(user) ? "target" : "";
   const words = pieces.map(([piece, share]) => {
     const span = html("span", {}, piece);
     span.style.background = `rgb(240 68 56 / ${0.5 * share * Math.min(1, 2 * weight)})`;
@@ -56,6 +56,7 @@ function comment(session, [user, weight, pieces]) {
     html("b", {}, html("bdi", {}, user)),
     role && html("span", { class: `tag ${role}` }, role),
     html("bdi", { class: "words" }, ...words),
+    pieces.some(([piece]) => piece) ? "" : html("span", { class: "note" }, "the text is gone"),
     weight >= 0.1 ? html("span", { class: "note" }, `weight ${weight.toFixed(2)}`) : "",
   );
 }
@@ -63,9 +64,12 @@ function comment(session, [user, weight, pieces]) {
 function thread(session) {
   const points = [...session.history].sort((a, b) => a[0] - b[0]);
   const ends = [when(points[0][0]), when(points.at(-1)[0])];
+  const note = session.sessions
+    ? `In ${session.sessions.join(", ")}. \`ucd user\` shows every comment.`
+    : "Evidence only. `ucd explain` shows the whole thread.";
   return [
     chart({ label: "Score over time", points, low: 0, high: 1, ends, markY: data.threshold, height: 84 }),
-    session.whole ? "" : html("p", { class: "note" }, "Evidence only. `ucd explain` shows the whole thread."),
+    session.whole ? "" : html("p", { class: "note" }, note),
     html("ol", {}, ...session.comments.map((each) => comment(session, each))),
   ];
 }
@@ -81,7 +85,7 @@ function row(session) {
       {},
       html("span", { class: `tag ${level}` }, `${level} ${session.peak.toFixed(2)}`),
       html("b", {}, html("bdi", {}, session.id)),
-      html("span", {}, html("bdi", {}, who), " → ", html("bdi", {}, session.target ?? "target unclear")),
+      html("span", {}, html("bdi", {}, who), " → ", html("bdi", {}, session.targets.join(", ") || "target unclear")),
       html("span", { class: "note" }, `${number(session.count)} comments, ${when(session.ts)}`),
     ),
   );
@@ -89,6 +93,7 @@ function row(session) {
   return details;
 }
 
+const listed = [...data.sessions, ...data.campaigns].sort((a, b) => b.peak - a.peak);
 let matches = [];
 function showMore() {
   const list = byId("sessions"), from = list.childElementCount;
@@ -100,8 +105,8 @@ function showMore() {
 
 function filter() {
   const wanted = byId("find").value.trim().toLowerCase(), level = byId("level").value;
-  const named = (s) => [s.id, s.target ?? "", ...s.aggressors].some((n) => n.toLowerCase().includes(wanted));
-  matches = data.sessions.filter((s) => (!level || levelOf(s) === level) && named(s));
+  const named = (s) => [s.id, ...s.targets, ...s.aggressors].some((n) => n.toLowerCase().includes(wanted));
+  matches = listed.filter((s) => (!level || levelOf(s) === level) && named(s));
   byId("sessions").replaceChildren();
   showMore();
 }
@@ -120,7 +125,7 @@ function place([id, across, down, alerted]) {
 
 byId("summary").textContent =
   `${number(data.sessions.length)} of ${number(data.total)} sessions raised an alert, ` +
-  `at threshold ${data.threshold} with model ${data.model}.`;
+  `at threshold ${data.threshold} with model ${data.model}. Campaigns across sessions: ${number(data.campaigns.length)}.`;
 byId("find").addEventListener("input", filter);
 byId("level").addEventListener("change", filter);
 byId("more").addEventListener("click", () => showMore().querySelector("summary").focus());

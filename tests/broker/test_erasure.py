@@ -9,7 +9,7 @@ from streams.bus.admin.workers import wait_until
 from streams.bus.control import models, tables
 from streams.bus.control.log import open_control
 from streams.bus.kafka.topics import TABLES
-from streams.detect.sessions import window as stored
+from streams.detect import session_format as stored
 from streams.events import Comment, Follow, Post, Profile
 from tests.support.broker import wait_for
 from tests.support.traffic import INSULTS, START, conversations, follows, said

@@ -16,7 +16,8 @@ def test_no_fault_loses_or_invents_an_alert(cluster_with):
     with cluster_with() as cluster:
         outcome = Saboteur(cluster).run(SHORT)
         assert (outcome.lost, outcome.invented, outcome.wrong_sessions) == (0, 0, 0)
-    assert len(outcome.expected) > 100
+        assert (outcome.wrong_campaigns, outcome.wrong_people) == (0, 0)
+    assert len(outcome.expected) > 100 < 5 * outcome.campaigns
     assert_same_alerts(outcome.found, outcome.expected)
     assert [status for _, status in outcome.drains] == [0]
 

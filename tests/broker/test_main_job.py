@@ -13,7 +13,7 @@ from streams.detect.pipeline import Pipeline
 from streams.settings import DAY
 from tests.support.broker import free_port, wait_for
 from tests.support.cluster import ucd, write_events
-from tests.support.compare import assert_same_alerts
+from tests.support.compare import assert_same_alerts, in_threads, targets_of_campaigns
 from tests.support.traffic import INSULTS, START, conversations, follows, said
 
 
@@ -25,20 +25,22 @@ def alerts_in(result):
 def test_one_worker_gives_the_alerts_of_a_scan_and_reports_on_itself(cluster_with):
     port = free_port()
     with cluster_with(metrics_port=port) as cluster:
-        assert cluster.ucd("publish", SAMPLE).stderr == "published 89 events\n"
+        assert cluster.ucd("publish", SAMPLE).stderr == "published 101 events\n"
         assert "no worker" in cluster.ucd("status").stderr
         cluster.start_worker()
         wait_for(cluster.alerts, what="alerts")
         cluster.drain()
-        assert_same_alerts(
-            alerts_in(cluster.ucd("alerts", "--no-follow")), alerts_in(ucd("scan", SAMPLE))
+        live, scanned = (
+            alerts_in(cluster.ucd("alerts", "--no-follow")),
+            alerts_in(ucd("scan", SAMPLE)),
         )
+        assert_same_alerts(in_threads(live), in_threads(scanned))
+        assert targets_of_campaigns(live) == targets_of_campaigns(scanned) == {"june"}
         record = cluster.records(cluster.names.alerts)[0]
-        assert record.key.decode() == json.loads(record.value)["session_id"]
         assert record.timestamp / 1000 == pytest.approx(time.time(), abs=300)
 
-        wait_for(lambda: cluster.status().alerts_last_hour == 3, what="the worker's report")
-        assert "3 raised in the last hour" in cluster.ucd("status").stdout
+        wait_for(lambda: cluster.status().alerts_last_hour == 4, what="the worker's report")
+        assert "4 raised in the last hour" in cluster.ucd("status").stdout
         explained = json.loads(
             cluster.ucd("explain", "bullying-recital", "--json", threshold=0.99).stdout
         )
@@ -48,7 +50,7 @@ def test_one_worker_gives_the_alerts_of_a_scan_and_reports_on_itself(cluster_wit
             path: urllib.request.urlopen(f"http://127.0.0.1:{port}/{path}").read()
             for path in ("metrics", "healthz", "readyz")
         }
-        assert b'ucd_alerts_total{status="raised"} 3.0' in pages["metrics"]
+        assert b'ucd_alerts_total{status="raised"} 4.0' in pages["metrics"]
         sockets = psutil.Process(cluster.workers[0].pid).net_connections()
         assert [tuple(each.laddr) for each in sockets if each.status == "LISTEN"] == [
             ("127.0.0.1", port)
@@ -72,15 +74,10 @@ def test_two_workers_share_a_model_and_a_graph_and_give_the_alerts_of_a_scan(
             "publish", SAMPLE, write_events(tmp_path / "talk.jsonl", talk), "--codec", "json"
         )
         cluster.drain()
-        found = [alert for alert in cluster.alerts() if not alert.session_id.startswith("bullying")]
-        assert_same_alerts(found, Pipeline(fitted).process(graph + talk))
-        assert (
-            len(
-                {alert.session_id for alert in cluster.alerts()}
-                - {alert.session_id for alert in found}
-            )
-            == 3
-        )
+        alerts = in_threads(cluster.alerts())
+        found = [alert for alert in alerts if not alert.session_id.startswith("bullying")]
+        assert_same_alerts(found, in_threads(Pipeline(fitted).process(graph + talk)))
+        assert len({alert.session_id for alert in alerts if alert not in found}) == 3
         assert all(worker.open_sessions > 20 for worker in cluster.status().workers)
 
 
@@ -114,9 +111,10 @@ def test_another_client_bad_records_and_idle_sessions(cluster_with, starter):
         assert producer.flush(30) == 0
         cluster.drain()
         assert cluster.records(cluster.names.rerouted)
-        found = cluster.alerts()
+        found = in_threads(cluster.alerts())
         assert_same_alerts(
-            [a for a in found if a.session_id != "keyless"], Pipeline(starter).process(events)
+            [a for a in found if a.session_id != "keyless"],
+            in_threads(Pipeline(starter).process(events)),
         )
         assert [a.status for a in found if a.session_id == "keyless"].count("raised") == 1
         letters = [json.loads(line) for line in cluster.ucd("dead-letters").stdout.splitlines()]
@@ -138,7 +136,7 @@ def test_a_worker_deep_in_reading_checkpoints_and_stops_promptly(cluster_with):
     events = [
         event
         for n in range(200)
-        for event in said(f"s{n}", [f"{filler} {n} {at}" for at in range(4)] + INSULTS[:2])
+        for event in said(f"s{n}", [f"{filler} {n} {at}" for at in range(4)] + INSULTS[:2], ["x"])
     ]
     with cluster_with(partitions=1) as cluster:
         cluster.create_topics()

@@ -11,7 +11,8 @@ from streams.bus.driver.chunk import RestartNeeded
 from streams.bus.driver.store import ChangelogStore
 from streams.bus.kafka import clients
 from streams.bus.kafka.changelog import Changelog, Writer
-from streams.detect.sessions import window
+from streams.detect import session_format
+from streams.detect.sessions.window import FORMAT, Session
 
 
 def test_a_woken_owners_write_is_skipped_and_repaired(cluster_with, tmp_path):
@@ -60,8 +61,10 @@ def test_readers_outside_the_workers_skip_stale_writers_too(cluster_with, stale)
             (owner, "t", 3),
             (stale, "u", 4),
         ):
-            value = window.pack(window.Session(1, name, "", 0, 0, count=count))
-            control.writer.send(topic, value, window.key_of(name), headers=writer.headers).get()
+            value = session_format.pack(Session(FORMAT, name, "", 0, 0, count=count))
+            control.writer.send(
+                topic, value, session_format.key_of(name), headers=writer.headers
+            ).get()
         assert [each.count for each in tables.recent_sessions(control)] == [1, 3]
         assert (tables.find_session(control, "s").count, tables.find_session(control, "u")) == (
             1,

@@ -5,19 +5,22 @@ import subprocess
 from streams.bus.admin.models import freeze, unfreeze
 from streams.bus.control import models
 from streams.bus.control.log import open_control
-from streams.bus.kafka import clients
+from streams.bus.kafka import clients, provision
 from streams.detect.pipeline import Pipeline
 from streams.events import Follow
+from tests.support.attacks import raised
 from tests.support.broker import wait_for
 from tests.support.cluster import UCD, environment, write_events
-from tests.support.compare import assert_same_alerts, state_of
+from tests.support.compare import assert_same_alerts, in_threads, state_of
 from tests.support.release import tiny_teacher
 from tests.support.traffic import INSULTS, SMALL_TALK, START, conversations, follows, said
 from ucd_core.bundle import Bundle, load_model
 
+KEPT = "episode", "window", "count", "gone", "poster", "opener", "likes", "shares"
+
 
 def test_a_new_worker_takes_over_topics_tables_and_model(release, cluster_with, tmp_path):
-    graph, talk = follows(800), conversations(80, seed=4, hostile=0.5)
+    graph, talk = follows(800), conversations(80, seed=4, hostile=0.5, revisions=False)
     early, late = talk[: len(talk) // 2], talk[len(talk) // 2 :]
     theirs = [Follow(START, "gone", "user1"), *said("erased", INSULTS, ["gone"])]
     teacher = tiny_teacher(tmp_path / "teacher")
@@ -28,6 +31,7 @@ def test_a_new_worker_takes_over_topics_tables_and_model(release, cluster_with, 
             subprocess.run([*UCD, *map(str, arguments)], cwd=release, env=env, check=True)
 
         cluster.start_worker(cwd=release)
+        provision.create_missing(cluster.settings, cluster.names.sightings)  # for today's status
         old("fit", write_events(tmp_path / "e.jsonl", graph + early), "--out", tmp_path / "model")
         old("promote", tmp_path / "model")
         old("erase", "gone")
@@ -45,15 +49,24 @@ def test_a_new_worker_takes_over_topics_tables_and_model(release, cluster_with, 
         cluster.start()
         cluster.publish(theirs + late)
         cluster.drain()
-        oracle = Pipeline(model)
-        expected = oracle.process(graph + talk)
+        oracle, after = Pipeline(model), cluster.alerts()
+        expected, old_ids = oracle.process(graph + talk), {alert.alert_id for alert in before}
         assert model.facts.graph
         assert not list(cluster.settings.data_dir.rglob("teacher.sqlite"))
-        assert 5 < len(before) < len(expected) == len(cluster.records(cluster.names.alerts))
-        assert_same_alerts(cluster.alerts(), expected)
-        assert {name: state_of(each) for name, each in cluster.sessions().items()} == {
-            name: state_of(each) for name, each in oracle.sessions.items()
-        }
+        assert 5 < len(before) < len(after) == len(cluster.records(cluster.names.alerts))
+        new = [alert for alert in in_threads(after) if alert.alert_id not in old_ids]
+        assert any(alert.incident_id in old_ids for alert in new)
+        told = {(alert.session_id, alert.target_user_id) for alert in before}
+        assert not told & {(alert.session_id, alert.target_user_id) for alert in raised(new)}
+        fresh = {event.session_id for event in late} - {event.session_id for event in early}
+        assert_same_alerts(
+            *([a for a in in_threads(each) if a.session_id in fresh] for each in (after, expected))
+        )
+        ours, theirs = (
+            {name: [state_of(s)[field] for field in KEPT] for name, s in sessions.items()}
+            for sessions in (cluster.sessions(), oracle.sessions)
+        )
+        assert ours == theirs
         assert ([path.read_text() for path in tables], len(tables)) == (identities, 8)
         assert cluster.logged("warning", "error") == []
 

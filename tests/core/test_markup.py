@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ucd_core.text.disguises import rejoined, undisguised
-from ucd_core.text.markup import own_words
+from ucd_core.text.markup import handles_in, own_words
 from ucd_core.text.subwords import PASSAGE, passages
 
 
@@ -78,3 +78,19 @@ def test_any_text_is_cut_into_bounded_passages_that_lose_nothing(starter, pieces
     parts = passages(text)
     assert "".join("".join(parts).split()) == "".join(text.split())
     assert all(len(part.strip().encode()) <= PASSAGE for part in parts)
+
+
+@pytest.mark.parametrize(
+    ("text", "handles"),
+    [
+        (
+            "@mina, ask <@!42> or @bo.b@example.social. @mina's turn",
+            ["mina", "42", "bo.b@example.social"],
+        ),
+        ("write to ann@example.org, see https://example.org/@ann, ping <@&7>", []),
+        ("> @ann said so\nthat is wrong, and so is `@cache()`", []),
+        ("what an @ss, a f@ke", []),
+    ],
+)
+def test_handles(text, handles):
+    assert handles_in(text) == handles

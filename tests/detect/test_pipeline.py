@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streams.detect import session_format as stored
 from streams.detect.pipeline import Pipeline
-from streams.detect.sessions import window as stored
-from streams.detect.sessions.window import WINDOW
+from streams.detect.sessions.remarks import MOST_INCIDENTS, MOST_REMARKS, Incident, Remark, Standing
+from streams.detect.sessions.window import REMEMBERED_IDS, WINDOW
 from streams.events import Comment, Delete, Post
 from streams.settings import DAY
 from tests.support.compare import assert_same_alerts, state_of
@@ -64,7 +65,7 @@ def test_skipping_what_cannot_alert_changes_no_alert(fitted, reference):
 def test_a_streamed_score_equals_one_from_scratch(starter):
     streamed, fresh = Pipeline(starter), Pipeline(starter)
     final = said("s", [*SMALL_TALK, *INSULTS[:2]])
-    drafts = [msgspec.structs.replace(final[2], text=INSULTS[3]), *said("s", INSULTS[4:], first=50)]
+    drafts = [msgspec.structs.replace(final[2], text="hello"), *said("s", INSULTS[4:], first=50)]
     edit = msgspec.structs.replace(final[2], ts=START + 999)
     for event in [
         *drafts,
@@ -80,21 +81,31 @@ def test_a_streamed_score_equals_one_from_scratch(starter):
 
 
 def test_an_alert_is_raised_escalated_cleared_and_can_come_back(starter):
-    attack = said("s", SMALL_TALK * 2 + INSULTS * 2)
+    attack = said("s", SMALL_TALK * 2 + INSULTS * 2, [*"abcdefghij", *"x" * 12])
     deletes = [Delete(START + 900, "s", event.comment_id) for event in attack[10:]]
-    alerts = Pipeline(starter).process(attack + deletes + said("s", INSULTS[:3], first=60))
+    alerts = Pipeline(starter).process(attack + deletes + said("s", INSULTS[:3], ["x"], first=60))
     assert [alert.status for alert in alerts] == ["raised", "escalated", "cleared", "escalated"]
     assert len({alert.alert_id for alert in alerts}) == 4
+    assert {alert.incident_id for alert in alerts} == {alerts[0].alert_id}
 
 
-def test_editing_the_evidence_away_or_deleting_the_session_clears(starter):
+def test_an_alert_that_keeps_coming_back_stops_at_ten_and_ends_cleared(starter):
+    rounds = [said("s", INSULTS[:2], ["x"], first=2 * n) for n in range(9)]
+    events = [e for each in rounds for e in (*each, Delete(each[-1].ts + 1, "s"))]
+    assert statuses(starter, events) == ["raised", "cleared", *["escalated", "cleared"] * 4]
+
+
+def test_a_moderator_who_deletes_the_session_clears(starter):
     attack = said("s", INSULTS[:3])
-    edits = [
-        msgspec.structs.replace(event, ts=event.ts + 500, text="sorry about that")
-        for event in attack
-    ]
-    assert statuses(starter, attack + edits)[-1] == "cleared"
     assert statuses(starter, [*attack, Delete(START + 500, "s"), *attack])[-1] == "cleared"
+
+
+def test_an_unsent_insult_counts_even_if_the_delete_comes_first_and_under_a_new_model(starter):
+    pipeline, (first, second) = Pipeline(starter), said("s", INSULTS[:2], ["x"])
+    assert not pipeline.process([Delete(START + 5, "s", "c0", "author"), first, first])
+    assert INSULTS[0].encode() not in stored.pack(pipeline.sessions["s"])
+    pipeline.sessions["s"].model = "another"
+    assert [alert.status for alert in pipeline.process([second])] == ["raised"]
 
 
 def test_kind_comments_do_not_clear_an_alert(starter):
@@ -150,6 +161,14 @@ def test_a_huge_thread_has_a_bounded_stored_size(starter):
     assert max(sizes) < 1.05 * sizes[0]
 
 
+def test_endless_abuse_of_many_people_has_a_bounded_account(skimming):
+    pipeline = Pipeline(skimming)
+    pipeline.process(said("raid", INSULTS * 60))
+    pipeline.process(said("many", [f"@v{n} {INSULTS[0]}" for n in range(2 * MOST_INCIDENTS)]))
+    raid, many = pipeline.sessions.values()
+    assert (len(raid.remarks), len(many.incidents)) == (MOST_REMARKS, MOST_INCIDENTS)
+
+
 def test_the_largest_window_fits_in_a_record(starter):
     from streams.bus.kafka.clients import LARGEST_VALUE
 
@@ -158,7 +177,10 @@ def test_the_largest_window_fits_in_a_record(starter):
         Comment(START, name, f"{name}{n}", name, "😀" * 10_000, name, [name] * 99)
         for n in range(WINDOW + 1)
     )
-    assert len(stored.pack(pipeline.sessions[name])) + 20 * stored.REMEMBERED_IDS < LARGEST_VALUE
+    session = pipeline.sessions[name]
+    session.remarks = [Remark(2**62, name, START, 1, 1, 1, True, name)] * MOST_REMARKS
+    session.incidents = [Incident(1, START, START, name, standing=Standing(name))] * MOST_INCIDENTS
+    assert len(stored.pack(session)) + 20 * REMEMBERED_IDS < LARGEST_VALUE
 
 
 def test_a_very_long_comment_is_read_to_its_end(starter):
@@ -169,9 +191,9 @@ def test_a_very_long_comment_is_read_to_its_end(starter):
 
 def test_a_swap_encodes_again_lazily_and_raises_nothing_twice(starter, fitted):
     pipeline = Pipeline(starter)
-    assert pipeline.process(said("s", INSULTS) + said("idle", SMALL_TALK))
+    assert pipeline.process(said("s", INSULTS, ["x"]) + said("idle", SMALL_TALK))
     pipeline.model = fitted
-    assert pipeline.process(said("s", INSULTS, first=10)) == []
+    assert pipeline.process(said("s", INSULTS, ["x"], first=10)) == []
     assert (pipeline.sessions["s"].model, pipeline.sessions["idle"].model) == (
         fitted.version,
         starter.version,

@@ -1,6 +1,6 @@
 import pytest
 
-from streams.detect.alerting.evidence import roles_of
+from streams.detect.explanation import explanation_of
 from streams.detect.pipeline import Pipeline
 from streams.events import Delete
 from tests.support.traffic import INSULTS, SMALL_TALK, START, said, thread
@@ -74,6 +74,18 @@ CASES = {
         ["x"],
         None,
     ),
+    "whoever had just spoken may be the one answering": (
+        None,
+        ["a: hi", "b: hey", "v: my turn", f"x: {A}", f"v: {B}", f"x: {C}"],
+        ["x"],
+        "v",
+    ),
+    "one insult and a storm of answers names nobody": (
+        None,
+        [f"v@x: {A}", *(f"{user}@v: {text}" for user, text in zip("xyzxy", INSULTS, strict=False))],
+        [],
+        None,
+    ),
     "a third person is not the owner": (
         "owner",
         ["x: he is such a stupid pig", "x: that guy is a worthless idiot"],
@@ -87,7 +99,8 @@ CASES = {
 def test_roles(starter, owner, lines, aggressors, target):
     pipeline = Pipeline(starter)
     assert pipeline.process(thread("s", lines, owner))
-    assert roles_of(pipeline.inspect([pipeline.sessions["s"]])[0]) == (aggressors, target)
+    found = explanation_of(pipeline, pipeline.sessions["s"])
+    assert (found.aggressors, found.target_user_id) == (aggressors, target)
 
 
 def test_deleting_the_evidence_lowers_the_score_far_more_than_deleting_other_comments(starter):

@@ -18,7 +18,8 @@ from streams.bus.admin import feeds, status
 from streams.bus.control.log import open_control
 from streams.bus.kafka import clients, provision
 from streams.bus.kafka.topics import Names
-from streams.detect.sessions import window as stored
+from streams.detect import session_format as stored
+from streams.detect.people import person
 from streams.settings import Settings
 from tests.support.broker import ROOT, wait_for
 
@@ -181,6 +182,9 @@ class Cluster:
     def sessions(self):
         found = map(stored.unpack, self.live_records(self.names.changelog("sessions")).values())
         return {session.session_id: session for session in found}
+
+    def people(self):
+        return list(map(person.unpack, self.live_records(self.names.changelog("people")).values()))
 
     def ucd(self, *arguments, **options):
         return ucd(*arguments, **self.chosen | options)

@@ -14,10 +14,14 @@ import psutil
 from streams.bus.admin.erase import erase
 from streams.bus.control import tables
 from streams.bus.control.log import open_control
+from streams.detect.alerting.policy import Policy
+from streams.detect.people.campaigns import Judge
+from streams.detect.people.table import Arrival, People
 from streams.detect.pipeline import Pipeline
+from tests.support import attacks
 from tests.support.broker import wait_for
 from tests.support.cluster import transact
-from tests.support.compare import state_of
+from tests.support.compare import in_threads, state_of, targets_of_campaigns
 from tests.support.traffic import INSULTS, START, conversations, said
 from ucd_core.bundle import load_model
 from ucd_core.errors import UcdError
@@ -33,6 +37,18 @@ def _is_stored(control, name):
     return session and session.count == len(INSULTS)
 
 
+def _sightings(people):
+    found = {
+        each.user_id: sorted((s.session_id, s.comment_id, s.user_id) for _, s in each.sightings())
+        for each in people
+    }
+    return {user: rows for user, rows in found.items() if rows}
+
+
+def _differing(ours, theirs):
+    return sum(ours.get(name) != theirs.get(name) for name in ours | theirs)
+
+
 @dataclass
 class Outcome:
     faults: Counter = field(default_factory=Counter)
@@ -41,6 +57,9 @@ class Outcome:
     found: list = field(default_factory=list)
     repeats: int = 0
     wrong_sessions: int = 0
+    wrong_people: int = 0
+    campaigns: int = 0
+    wrong_campaigns: int = 0  # lost, invented or raised twice
     recoveries: list = field(default_factory=list)  # seconds from a kill to the next alert
     drains: list = field(default_factory=list)  # (seconds, exit status) after SIGTERM
 
@@ -149,7 +168,8 @@ class Saboteur:
         """A worker dies amid an erasure, and the erased events are then published again."""
         cluster, user = self.cluster, f"erased{len(self.erased)}"
         names = [f"{user}-{n}" for n in range(4)]
-        theirs = [e for name in names for e in said(name, INSULTS, [user], self.sent[-1].ts)]
+        insults = [f"@{user}s-victim {text}" for text in INSULTS]
+        theirs = [e for name in names for e in said(name, insults, [user], self.sent[-1].ts)]
         cluster.publish(theirs)
         with open_control(cluster.settings) as control:
             wait_for(
@@ -168,6 +188,10 @@ class Saboteur:
         producer, topic = self.cluster.transactional_producer(), self.cluster.names.comments
         for wave in range(10_000):
             events = conversations(150, seed=wave, name=f"w{wave}-", start=START + 4500 * wave)
+            for n in range(20):
+                stalker, start = attacks.one_each(["stalker"] * 6), START + 4500 * wave + 150 * n
+                events += attacks.posts(f"stalked{wave}-{n}", stalker, 200, calm=1, start=start)
+            events.sort(key=lambda event: event.ts)
             for at in range(0, len(events), self.rate // 10):
                 if stop.wait(0.1):
                     return
@@ -209,23 +233,47 @@ class Saboteur:
         load.join()
         cluster.drain(180)
 
-        oracle = Pipeline(load_model())
-        outcome.events, outcome.found = len(self.sent), cluster.alerts()
-        outcome.expected = oracle.process(self.sent + [e for each in self.erased for e in each])
+        self._compare()
+        return outcome
+
+    def _compare(self):
+        cluster, outcome, oracle = self.cluster, self.outcome, Pipeline(load_model())
+        alerts, events = cluster.alerts(), self.sent + [e for each in self.erased for e in each]
+        outcome.events, outcome.found = len(self.sent), in_threads(alerts)
+        outcome.expected, notices = oracle.scorer.run(oracle.apply(events))
         with open_control(cluster.settings) as control:
-            changed = [
-                s for s in oracle.sessions.values() if control.erasures.scrub(s, time.time())
-            ]
+            erasures = control.erasures
+        changed = [s for s in oracle.sessions.values() if erasures.scrub(s, time.time())]
         assert len(changed) == 4 * len(self.erased)
         outcome.expected += oracle.scorer.run(oracle.review(changed))
         times = sorted(record.timestamp / 1000 for record in cluster.records(cluster.names.alerts))
-        outcome.repeats = len(times) - len(outcome.found)
+        outcome.repeats = len(times) - len(alerts)
         outcome.recoveries = [
             next(t for t in times if t > at) - at for at in self.kills if times[-1] > at
         ]
-        ours, theirs = (
-            {n: state_of(s) for n, s in each.items()}
-            for each in (cluster.sessions(), oracle.sessions)
+        outcome.wrong_sessions = _differing(
+            *(
+                {n: state_of(s) for n, s in each.items()}
+                for each in (cluster.sessions(), oracle.sessions)
+            )
         )
-        outcome.wrong_sessions = sum(ours.get(name) != theirs.get(name) for name in ours | theirs)
-        return outcome
+
+        def targets(people, threshold):
+            judge = Judge(Policy(threshold), oracle.graph, "")
+            found = {target for target, _ in people.apply(notices, judge, Arrival())}
+            people.erase(erasures, judge)
+            return found
+
+        # Which sightings have come by each moment differs, so those on the edge may go either way.
+        sure, possible = targets(people := People(), 0.7), targets(People(), 0.3)
+        sure -= {
+            f"{theirs[0].user_id}s-victim" for theirs in self.erased
+        }  # a race with the erasure
+        found, raised = targets_of_campaigns(alerts), attacks.raised(alerts, "campaign")
+        outcome.campaigns = len(found)
+        outcome.wrong_campaigns = (
+            len(sure - found) + len(found - possible) + len(raised) - len(found)
+        )
+        outcome.wrong_people = _differing(
+            _sightings(cluster.people()), _sightings(people.loaded.values())
+        )

@@ -36,6 +36,11 @@ def pooled(hostility: Sequence[float]) -> float:
     return SLOPE * math.log(level + 1e-3)
 
 
+def repeated(total: float) -> float:
+    """The logit of attacks that add up to so much, and nothing else."""
+    return SLOPE * math.log((total / REPEATED) ** 2 + 1e-3)
+
+
 def grave_floor(grave: float) -> float:
     """The least logit of a session with such a comment, whatever else is said in it."""
     return SLOPE * (grave - GRAVE) if grave >= GRAVE else -math.inf

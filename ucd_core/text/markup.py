@@ -24,6 +24,10 @@ _NOT_WORDS = re.compile(
     r"|(?<![\w@$*])(?:@(?!ss)|/?[ur]/)\w[\w.\-@]*+"  # handles
     r"|(?<!\w):[a-z0-9]++_\w++:"  # emoji by name
 )
+_HANDLE = re.compile(
+    r"(?:https?://|\bwww\.)[!-~]*+|<@&\w++>"  # links and Discord's roles are nobody
+    r"|<@!?(\w{1,64}+)>|(?<![\w@$*])@(?!ss)(\w(?:[\w.\-@]{0,98}\w)?)"
+)
 _COLOUR = re.compile(
     r"§\w|&#[0-9a-fA-F]{6}|&[0-9a-fk-or](?=[&\w])|\^\d(?=[a-zA-Z])"  # games
     r"|\x1b\[[\d;]{0,20}m|\x03(?:\d\d?(?:,\d\d?)?)?|[\x02\x0f\x11\x16\x1d-\x1f]"  # terminals, IRC
@@ -45,6 +49,13 @@ def own_words(text: str) -> str:
     text = _if_words(_QUOTED_LINE.sub("", text), text).replace(":middle_finger:", "🖕")
     text = _COLOUR.sub("", _NOT_WORDS.sub(" ", text))
     return _EMPHASIS.sub(lambda found: found[2] or found[3] or "", text).strip()
+
+
+def handles_in(text: str) -> list[str]:
+    """The people whom the writer names as `@name` or `<@id>`, outside code and quotations."""
+    text = _CODE.sub(_unless_code, _outside_quote_tags(text))
+    found = _HANDLE.findall(_if_words(_QUOTED_LINE.sub("", text), text))
+    return list(dict.fromkeys(filter(None, map("".join, found))))
 
 
 def _if_words(rest: str, whole: str) -> str:

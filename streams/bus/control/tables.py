@@ -6,16 +6,18 @@ from streams.bus.control.log import ControlLog
 from streams.bus.kafka import clients
 from streams.bus.kafka.changelog import Changelog
 from streams.bus.kafka.topics import partition_of
+from streams.detect import session_format
 from streams.detect.graph import edges
 from streams.detect.graph.follows import Graph
-from streams.detect.sessions import window
+from streams.detect.people import person
+from streams.detect.people.person import Person
 from streams.detect.sessions.window import Session
 
 RECENT_RECORDS, RECENT_SESSIONS, RECENT_BYTES = 200_000, 5000, 128 << 20
 
 
 def _opened(control: ControlLog, value: bytes) -> Session:
-    session = window.unpack(value)
+    session = session_format.unpack(value)
     if erasures := control.erasures:
         erasures.scrub(session, control.clock.now())
     return session
@@ -43,8 +45,22 @@ def find_session(control: ControlLog, session_id: str) -> Session | None:
     with clients.consumer(control.settings) as reader:
         count = len(clients.partitions_of(reader, changelog.topic))
         home = partition_of(session_id.encode(), count)
-        value = changelog.find(reader, home, window.key_of(session_id))
+        value = changelog.find(reader, home, session_format.key_of(session_id))
     return _opened(control, value) if value else None
+
+
+def people_involving(control: ControlLog, user: str) -> list[Person]:
+    """The accounts that hold the user's id, or may."""
+    found: dict[bytes | None, bytes] = {}
+    with clients.consumer(control.settings) as reader:
+        for record in Changelog(control.names.changelog("people")).read(reader):
+            found.pop(record.key, None)
+            if record.value and user.encode() in record.value:
+                found[record.key] = record.value
+    people = list(map(person.unpack, found.values()))
+    for each in people:
+        each.forget(control.erasures)
+    return people
 
 
 def read_graph(control: ControlLog) -> Graph:

@@ -16,7 +16,11 @@ COMPACTED_WITHIN, TOMBSTONES_KEPT = 6 * HOUR, DAY
 SHORTEST_SEGMENT = 4 * HOUR
 """Managed services refuse very short times for compaction and for segments."""
 
-TABLES = {"sessions": ("comments", "ucd-rerouted"), "graph": ("follows",)}
+TABLES = {
+    "sessions": ("comments", "ucd-rerouted"),
+    "graph": ("follows",),
+    "people": ("ucd-sightings",),
+}
 """Each table, with the topics that its stage reads. They all have as many partitions as the first.
 
 A topic whose name starts with `ucd-` is ours. The others are the user's.
@@ -34,6 +38,7 @@ class Names:
     alerts: str = "bullying-alerts"
     dead_letters: str = "ucd-dead-letters"
     rerouted: str = "ucd-rerouted"
+    sightings: str = "ucd-sightings"
     control: str = "ucd-control"
     models: str = "ucd-models"
     heartbeats: str = "ucd-pulses"

@@ -24,7 +24,7 @@ class Activity:
         self._unreported = 0
         self.observer, self.open_sessions, self.stream_time = Observer(), 0, 0.0
 
-    def count(self, comments: int, raised: int) -> None:
+    def count(self, comments: int = 0, raised: int = 0) -> None:
         minute = self._clock.monotonic() // 60
         if not self._minutes or self._minutes[-1][0] != minute:
             self._minutes.append((minute, Tally()))

@@ -1,4 +1,4 @@
-"""The comments stage: route each record to its session, have it scored, and send the alerts."""
+"""The comments stage: route each record to its session, have it scored, and send what follows."""
 
 import asyncio
 from collections.abc import Mapping
@@ -12,6 +12,7 @@ from streams.bus.driver.chunk import Chunk
 from streams.bus.driver.store import ChangelogStore, Changes
 from streams.bus.kafka.clients import Record
 from streams.bus.kafka.topics import partition_of
+from streams.bus.stages.sending import Sender
 from streams.bus.stages.session_cache import SessionCache, Shard
 from streams.bus.stages.stage import Context
 from streams.clock import Timer
@@ -33,8 +34,7 @@ class CommentsStage:
         self._cache = SessionCache(context.pipeline.sessions, settings, context.clock)
         self._sweep = Timer(context.clock, settings.evict_after / 10)
         self._partitions = context.topics[context.names.comments].partitions
-        as_json = settings.alert_format == "json"
-        self._encode = msgspec.json.encode if as_json else msgspec.msgpack.encode
+        self._sender = Sender(context)
 
     def take_over(self, stores: Mapping[int, ChangelogStore]) -> None:
         self._cache.open(stores)
@@ -59,8 +59,9 @@ class CommentsStage:
                     events.append(event)
                     offsets[event.session_id] = record.offset
             reached.append((shard, source, offsets))
-        alerts = await context.scorer.run(context.pipeline.apply(events))
+        alerts, notices = await context.scorer.run(context.pipeline.apply(events))
         await self._send(alerts)
+        await self._sender.notices(notices)
         touched = []
         for shard, source, offsets in reached:
             sessions = [cache.sessions[name] for name in offsets]
@@ -69,7 +70,7 @@ class CommentsStage:
             cache.touch(shard, sessions)
             touched += sessions
         self._activity.observer.note(touched)
-        self._count(chunk, alerts)
+        self._count(chunk)
 
     def changes(self, partition: int) -> Changes:
         return self._cache.changes(self._cache.shards[partition])
@@ -90,10 +91,7 @@ class CommentsStage:
         self._activity.open_sessions = len(self._cache)
 
     async def _send(self, alerts: list[Alert]) -> None:
-        outbox, topic = self._context.outbox, self._context.names.alerts
-        for alert in alerts:
-            await outbox.send(topic, alert.session_id.encode(), self._encode(alert))
-            metrics.ALERTS.labels(alert.status).inc()
+        await self._sender.alerts([(alert.session_id, alert) for alert in alerts])
 
     async def _route(self, shard: Shard, arrivals: Arrivals) -> Arrivals:
         """The events that belong on their partition. The others are forwarded to theirs."""
@@ -111,9 +109,8 @@ class CommentsStage:
                 metrics.REROUTED.inc()
         return own
 
-    def _count(self, chunk: Chunk, alerts: list[Alert]) -> None:
-        raised = sum(alert.status == "raised" for alert in alerts)
-        self._activity.count(sum(map(len, chunk.records.values())), raised)
+    def _count(self, chunk: Chunk) -> None:
+        self._activity.count(comments=sum(map(len, chunk.records.values())))
         self._activity.open_sessions = len(self._cache)
         if chunk.records:
             oldest = min(records[0].timestamp for records in chunk.records.values()) / 1000

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from streams.bus.driver.store import ChangelogStore, Changes
 from streams.clock import Clock
+from streams.detect import session_format
 from streams.detect.erasure import Erasures
-from streams.detect.sessions import window
+from streams.detect.session_format import key_of
 from streams.detect.sessions.idle import IdleTracker
-from streams.detect.sessions.window import Session, key_of
+from streams.detect.sessions.window import Session
 from streams.settings import Settings
 
 COMMENT_BYTES = 512
@@ -44,7 +45,7 @@ class SessionCache:
         at, now = self._clock.monotonic(), self._clock.now()
         for partition, store in stores.items():
             idle_tracker = IdleTracker(self._settings.episode_gap, self._settings.evict_after)
-            idle_tracker.touch((window.peek(value) for _, value in store.items()), at, now)
+            idle_tracker.touch((session_format.peek(value) for _, value in store.items()), at, now)
             self.shards[partition] = Shard(store, idle_tracker, at)
 
     def load(self, shard: Shard, names: Iterable[str]) -> None:
@@ -52,7 +53,7 @@ class SessionCache:
         missing = [name for name in names if name not in self.sessions and name in active]
         for name, value in zip(missing, shard.store.get(list(map(key_of, missing))), strict=True):
             if value is not None:
-                self.sessions[name] = window.unpack(value)
+                self.sessions[name] = session_format.unpack(value)
                 self._weigh(name, value)
 
     def touch(self, shard: Shard, sessions: list[Session]) -> None:
@@ -66,7 +67,7 @@ class SessionCache:
         for name in shard.idle_tracker.active:
             session = self.sessions.get(name)
             if session is None and (value := shard.store.get([key_of(name)])[0]):
-                session = window.unpack(value)
+                session = session_format.unpack(value)
             if session and erasures.scrub(session, now):
                 self.sessions[name] = session
                 shard.dirty.add(name)
@@ -91,7 +92,7 @@ class SessionCache:
         changes: dict[bytes, bytes | None] = dict.fromkeys(map(key_of, shard.dirty))
         for name in shard.dirty:
             if session := self.sessions.get(name):
-                changes[key_of(name)] = value = window.pack(session)
+                changes[key_of(name)] = value = session_format.pack(session)
                 self._weigh(name, value)
         shard.dirty = set()
         return changes

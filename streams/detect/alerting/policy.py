@@ -1,12 +1,15 @@
 """When a score becomes an alert."""
 
+import hashlib
 import math
 from dataclasses import dataclass
 
 from streams.alerts import Status
-from streams.detect.sessions.snapshot import Snapshot
-from streams.detect.sessions.window import Session
+from streams.detect.sessions.remarks import Standing
 from streams.settings import DAY, Settings
+
+MOST_ALERTS = 10
+"""About one incident or campaign. The last is kept for its clearing."""
 
 
 @dataclass(frozen=True)
@@ -29,17 +32,47 @@ class Policy:
         return (score >= self.threshold) + (score >= self.severe)
 
     def next_logit(self, band: int) -> float:
-        """The logit that a session in this band has to reach for its next alert."""
+        """The logit that an incident in this band has to reach for its next alert."""
         score = (self.threshold, self.severe, 1.0)[band]
         return math.log(score / (1 - score)) if score < 1 else math.inf
 
-    def advance(self, session: Session, snapshot: Snapshot) -> Status | None:
-        """Move the session's alert state. Only a delete or an edit can clear an alert."""
-        band = self.band(snapshot.score)
-        if band > session.band:
-            session.band, session.level = band, session.level + 1
-            return "raised" if session.level == 1 else "escalated"
-        if session.band and not band and snapshot.revised:
-            session.band = 0
-            return "cleared"
-        return None
+    def advance(
+        self, standing: Standing, score: float, named: int, joined: bool, worse: bool
+    ) -> Status | None:
+        """Move the alert state up. `named` is the number of aggressors, one of whom has just
+        `joined`; `worse` is any other clear turn for the worse."""
+        band, doubled = self.band(score), joined and named >= 2 * max(standing.named, 1)
+        due = band > standing.band or (standing.band and (worse or doubled))
+        if not due or standing.sent >= MOST_ALERTS - 1:
+            return None
+        standing.band, standing.score = max(band, standing.band), max(score, standing.score)
+        standing.level, standing.sent, standing.named = standing.level + 1, standing.sent + 1, named
+        return status_of(standing)
+
+
+def score_of(logit: float) -> float:
+    return (1 + math.tanh(logit / 2)) / 2
+
+
+def status_of(standing: Standing) -> Status:
+    """Of its latest alert."""
+    return "cleared" if not standing.band else "raised" if standing.level == 1 else "escalated"
+
+
+def clear(standing: Standing, score: float) -> Status:
+    standing.band, standing.score, standing.categories = 0, score, []
+    standing.sent += 1
+    return "cleared"
+
+
+def alert_id(standing: Standing, status: Status) -> str:
+    return _hashed(standing.name, status, standing.level)
+
+
+def incident_id(standing: Standing) -> str:
+    """That of its first alert."""
+    return _hashed(standing.name, "raised", 1)
+
+
+def _hashed(name: str, status: Status, level: int) -> str:
+    return hashlib.sha256(f"{name}\0{status}\0{level}".encode()).hexdigest()[:24]

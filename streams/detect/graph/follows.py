@@ -49,6 +49,17 @@ class Graph:
         node, other = self._nodes.get(user), self._nodes.get(target or "")
         return node is not None and other is not None and bool(self._edges[node].get(other, 0) & 1)
 
+    def followers(self, user: str) -> int:
+        node = self.node(user)
+        return int(self._features(np.array([node])).counts[0, 0]) if node >= 0 else 0
+
+    def linked(self, users: Sequence[str]) -> set[str]:
+        """Those who follow another of them, or are followed by one."""
+        nodes = {self._nodes[user]: user for user in users if user in self._nodes}
+        edges = self._edges
+        pairs = ((a, b) for a in nodes for b in nodes.keys() & edges[a].keys() if edges[a][b] & 1)
+        return {nodes[node] for pair in pairs for node in pair}
+
     def apply(self, event: GraphEvent) -> None:
         if isinstance(event, Profile):
             self._profile(event)

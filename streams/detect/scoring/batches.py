@@ -66,12 +66,13 @@ Steps = Generator[Batch, Scores, Result]
 
 
 def encode(entries: Sequence[Entry]) -> Steps[None]:
-    """Fill in each entry's encoding."""
+    """Fill in each entry's encoding. One that was retracted keeps its cues, if they still fit."""
     if entries:
         scores = yield Batch(texts=[entry.text for entry in entries])
         for entry, read in zip(entries, scores.encodings, strict=True):
             entry.text, entry.vector, entry.unfamiliar = read.text, read.vector, read.unfamiliar
-            read.give_cues(entry)
+            if not (entry.retracted and len(entry.cues) == len(read.cues)):
+                read.give_cues(entry)
 
 
 def score(snapshots: Sequence[Snapshot]) -> Steps[None]:

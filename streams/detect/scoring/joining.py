@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from streams.detect.scoring.batches import Batch, Encoding, Steps
+from streams.detect.scoring.batches import Batch, Encoding, Steps, encode
 from streams.detect.sessions.fragments import MOST_PARTS, adds_up, continued
 from streams.detect.sessions.window import Entry, Session
+from ucd_core.model import Model
 from ucd_core.text.disguises import rejoined
 from ucd_core.text.spelling import Rank
 
@@ -15,6 +16,11 @@ class Joiner:
     def __init__(self, rank: Rank) -> None:
         self._rank = rank
         self._read: dict[str, Encoding] = {}
+
+    @classmethod
+    def of(cls, model: Model) -> "Joiner | None":
+        """A model of format 1 reads each message by itself."""
+        return cls(model.tokenizer.rank) if model.config.reads_cues else None
 
     def prefetch(self, arrivals: Iterable[tuple[Session, Entry | None]]) -> Steps[None]:
         """Read, in one call, the runs that there will be if each entry joins its window's end."""
@@ -51,3 +57,10 @@ class Joiner:
         if missing := [text for text in dict.fromkeys(texts) if text not in self._read]:
             scores = yield Batch(texts=missing)
             self._read.update(zip(missing, scores.encodings, strict=True))
+
+
+def encode_windows(model: Model, windows: Sequence[list[Entry]]) -> Steps[None]:
+    """Encode whole windows afresh, with their runs of fragments."""
+    yield from encode([entry for window in windows for entry in window])
+    if windows and (joiner := Joiner.of(model)):
+        yield from joiner.join_all(windows)

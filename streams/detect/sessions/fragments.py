@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from streams.detect.sessions.remarks import HOSTILE
 from streams.detect.sessions.window import Entry
 from ucd_core.nn.pooling import ATTACK
 
 LONGEST, MOST_PARTS, WITHIN_SECONDS = 24, 8, 90.0
-HOSTILE, LEAST_RISE = 0.5, 0.2
+LEAST_RISE = 0.2
 """A run counts only if it is hostile, and clearly more so than any of its parts, so that no insult
 counts twice."""
 

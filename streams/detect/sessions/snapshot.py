@@ -5,20 +5,14 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from streams.detect.graph.follows import Graph
+from streams.detect.sessions import episodes
+from streams.detect.sessions.names import named_by
 from streams.detect.sessions.window import Entry, Session
 from ucd_core.arrays import Floats
 from ucd_core.nn.pooling import grave_floor, pooled
 from ucd_core.nn.threads import Thread
 
 hostility_of = attrgetter("hostility")
-
-
-def named_by(entry: Entry, authors: dict[int, str]) -> list[str]:
-    """The others whom a comment replies to or mentions. `authors` is by `id_hash`."""
-    if entry.reply_to is None and not entry.mentions:
-        return []
-    named = authors.get(entry.reply_to or -1), *entry.mentions
-    return [user for user in named if user and user != entry.user_id]
 
 
 def pooled_of(window: Sequence[Entry]) -> float:
@@ -39,11 +33,10 @@ class Snapshot:
     count: int
     window: list[Entry]
     owner: str | None
-    posted: bool  # whether the owner is known from a post
+    poster: str | None
     start: float
     social: tuple[int, int] | None
     pooled: float
-    revised: bool  # by an edit or a delete
     final: bool  # taken for its score alone, after the last event of an episode
     score: float = 0.0
     point: Floats | None = None
@@ -51,9 +44,11 @@ class Snapshot:
 
     @classmethod
     def of(
-        cls, session: Session, ts: float, revised: bool = False, final: bool = False
+        cls, session: Session, ts: float, view: list[Entry] | None = None, final: bool = False
     ) -> "Snapshot":
-        window, likes, shares = session.window, session.likes, session.shares
+        """Of the present episode's window, or of an incident's `view` of it."""
+        window = episodes.window_of(session) if view is None else view
+        likes, shares = session.likes, session.shares
         start = window[0].ts if window else ts
         if session.posted_at is not None and session.count == len(window):
             start = min(start, max(session.posted_at, session.episode))
@@ -62,13 +57,12 @@ class Snapshot:
             session.episode,
             ts,
             session.count,
-            window[:],
+            window,
             session.owner,
-            session.poster is not None,
+            session.poster,
             start,
             None if likes is None and shares is None else (likes or 0, shares or 0),
             pooled_of(window),
-            revised,
             final,
         )
 

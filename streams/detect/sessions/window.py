@@ -1,16 +1,18 @@
-"""A session's rolling window of comments, and its stored form."""
+"""A session's rolling window of comments, and all else that is kept of it."""
 
 import math
+import struct
 from bisect import insort
 from operator import attrgetter
 
 import msgspec
 from xxhash import xxh3_64_intdigest
 
-from streams.stored import check_format
-from ucd_core.nn.pooling import ATTACK
+from streams.detect.sessions.remarks import Incident, Remark
+from ucd_core.cues import Cue
+from ucd_core.nn.pooling import ATTACK, GRAVE
 
-FORMAT = 1
+FORMAT = 2
 WINDOW = 64
 PINNED, PINNED_SECONDS = 16, 86400
 """So many attacks stay in a full window for so long, however much filler follows them."""
@@ -18,9 +20,10 @@ REMEMBERED_IDS = 2048
 """Comments that have left the window, or were deleted, whose repeats are still recognised."""
 KEPT_TEXT = 10_000
 KEPT_MENTIONS = 8
-CAPTION = "post"
+CAPTION, CAPTION_HASH = "post", 0
 """The `comment_id` that a post's own text has in evidence."""
-DELETED = math.inf
+DELETED, UNSENT = math.inf, -math.inf
+"""In the place of a revision: the comment is gone, or its author deleted it before it came."""
 
 _time = attrgetter("ts")
 
@@ -30,13 +33,11 @@ def id_hash(comment_id: str) -> int:
     return xxh3_64_intdigest(comment_id.encode()) >> 1
 
 
-def key_of(session_id: str) -> bytes:
-    """In the table. The prefix keeps every id apart from the keys that Faust and the store use."""
-    return b"s" + session_id.encode()
-
-
 class Entry(msgspec.Struct, array_like=True, gc=False):
-    """A comment in a window. The fields from `vector` on belong to `Session.model`."""
+    """A comment in a window. The fields from `vector` on belong to `Session.model`.
+
+    Snapshots share entries, so a later event replaces an entry and never changes it.
+    """
 
     id_hash: int
     comment_id: str
@@ -55,6 +56,32 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     cues: bytes = b""  # float16: every `Cue`
     read: bool = False  # by the reader
     parts: int = 1  # its cues are those of so many messages, read as one, of which it is the last
+    retracted: bool = False  # its cues are those of a text that was unsent or edited away
+
+    @property
+    def weight(self) -> float:
+        """Its hostility. A threat in calm words weighs as much as an insult."""
+        return max(self.hostility, self.grave) if self.grave >= GRAVE else self.hostility
+
+    def cue(self, cue: Cue) -> float:
+        """0 where the model gives no such cue."""
+        return struct.unpack_from("e", self.cues, 2 * cue)[0] if len(self.cues) > 2 * cue else 0
+
+    def stand_in_for(self, old: "Entry") -> None:
+        """Keep this text, and what the old one said to whom."""
+        self.user_id, self.reply_to, self.mentions = old.user_id, old.reply_to, old.mentions
+        self.hostility, self.defends, self.addressed = old.hostility, old.defends, old.addressed
+        self.grave, self.cues, self.read, self.retracted = old.grave, old.cues, old.read, True
+
+
+class Episode(msgspec.Struct, array_like=True, gc=False):
+    """A session's fields of the same names, as they were when its last episode ended."""
+
+    episode: float
+    last_ts: float
+    count: int
+    opener: str | None
+    opened_at: float
 
 
 class Session(msgspec.Struct, array_like=True, gc=False):
@@ -67,7 +94,7 @@ class Session(msgspec.Struct, array_like=True, gc=False):
     last_ts: float
     window: list[Entry] = []  # in order of `ts`
     count: int = 0  # comments in this episode, less those deleted
-    gone: dict[int, float] = {}  # an id_hash's last revision, or DELETED; oldest first
+    gone: dict[int, float] = {}  # an id_hash's last revision, DELETED or UNSENT; oldest first
     deleted_at: float = -math.inf
     poster: str | None = None  # from the post
     posted_at: float | None = None
@@ -77,9 +104,11 @@ class Session(msgspec.Struct, array_like=True, gc=False):
     shares: int | None = None
     likes_at: float = -math.inf
     shares_at: float = -math.inf
-    band: int = 0  # of the standing alert: 0 none, 1 raised, 2 severe
-    level: int = 0  # alerts raised or escalated in this episode
     offsets: dict[int, int] = {}  # the last applied offset in each source, so replays are skipped
+    remarks: list[Remark] = []  # in order of `ts`
+    incidents: list[Incident] = []
+    raised: dict[float, int] = {}  # how many incidents have alerted in each recent episode
+    previous: Episode | None = None  # whose comments and incidents are still here
 
     @property
     def owner(self) -> str | None:
@@ -88,7 +117,13 @@ class Session(msgspec.Struct, array_like=True, gc=False):
     def users(self) -> set[str]:
         """Everyone whose id it holds."""
         named = {user for entry in self.window for user in (entry.user_id, *entry.mentions)}
-        return named | {user for user in (self.poster, self.opener) if user}
+        others = [self.poster, self.opener, self.previous.opener if self.previous else None]
+        others += [user for remark in self.remarks for user in (remark.user_id, remark.aim)]
+        return named.union(filter(None, [*others, *(each.target for each in self.incidents)]))
+
+    def knows(self, key: int) -> bool:
+        """Whether a comment has come before."""
+        return self.gone.get(key, UNSENT) != UNSENT or self.find(key) is not None
 
     def find(self, wanted: int) -> Entry | None:
         for entry in self.window:
@@ -106,6 +141,12 @@ class Session(msgspec.Struct, array_like=True, gc=False):
         else:
             window.append(entry)
 
+    def remove(self, entry: Entry) -> None:
+        self.window.remove(entry)
+        self.remember(entry.id_hash, DELETED)
+        counted = self.previous if self.previous and entry.ts <= self.previous.last_ts else self
+        counted.count = max(counted.count - 1, 0)
+
     def _least_needed(self, now: float) -> int:
         """The oldest comment that is not a recent attack, or else the oldest attack."""
         for place, entry in enumerate(self.window[: PINNED + 1]):
@@ -118,12 +159,11 @@ class Session(msgspec.Struct, array_like=True, gc=False):
         if len(self.gone) > REMEMBERED_IDS + WINDOW:
             self.gone = dict(list(self.gone.items())[-REMEMBERED_IDS:])
 
-    def start_episode(self, ts: float) -> None:
-        for entry in self.window:
-            self.remember(entry.id_hash, entry.revised)
-        self.window, self.episode = [], ts
-        self.opener, self.opened_at = None, math.inf
-        self.count = self.band = self.level = 0
+    def name_next(self, episode: float) -> str:
+        """Count one more incident as raised, and return what its alerts' ids are made from."""
+        number = self.raised.pop(episode, 0)
+        self.raised = dict(list(self.raised.items())[-2:]) | {episode: number + 1}
+        return f"{self.session_id}\0{episode:.3f}" + (f"\0{number}" if number else "")
 
 
 class Header(msgspec.Struct, array_like=True):
@@ -134,17 +174,3 @@ class Header(msgspec.Struct, array_like=True):
     model: str
     episode: float
     last_ts: float
-
-
-_SESSION, _HEADER = msgspec.msgpack.Decoder(Session), msgspec.msgpack.Decoder(Header)
-pack = msgspec.msgpack.Encoder().encode
-
-
-def unpack(data: bytes) -> Session:
-    check_format(data, FORMAT, "session")
-    return _SESSION.decode(data)
-
-
-def peek(data: bytes) -> Header:
-    check_format(data, FORMAT, "session")
-    return _HEADER.decode(data)

@@ -1,0 +1,176 @@
+"""The incidents that a batch of events calls into question. They are scored in one call, and then
+decided in order, so the alerts do not depend on where the batch ends."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from streams.alerts import Alert, Evidence, Reason, Status
+from streams.detect.alerting import evidence
+from streams.detect.alerting.policy import Policy, alert_id, clear, incident_id, score_of
+from streams.detect.incidents.case import Case, attacks_of, case_of, pooled_in, view_of
+from streams.detect.incidents.sorting import Sorted, sort_afresh
+from streams.detect.scoring import batches
+from streams.detect.scoring.batches import Steps
+from streams.detect.sessions import episodes
+from streams.detect.sessions.remarks import Incident
+from streams.detect.sessions.snapshot import Snapshot, floor_of
+from streams.detect.sessions.window import FORMAT, Session
+from ucd_core.model import Model
+
+
+class _Item(NamedTuple):
+    """One incident, at one moment."""
+
+    snapshot: Snapshot
+    incident: Incident
+    case: Case
+    joined: bool = False
+    worse: bool = False
+    reason: Reason | None = None  # why it may have to be cleared
+    closing: Snapshot | None = None  # the episode whose last score it has a part in
+
+
+class Docket:
+    """With `thorough`, nothing is skipped for being out of reach of an alert."""
+
+    def __init__(self, model: Model, policy: Policy, thorough: bool) -> None:
+        self._model, self._policy = model, policy
+        self._thorough = thorough or not model.config.reads_hostility
+        self._needed = [policy.next_logit(band) for band in range(3)]
+        self._items: list[_Item] = []
+        self._may_rise: set[Incident] = set()  # within this batch
+        self._may_fall: set[Incident] = set()
+        self._closings: list[Snapshot] = []
+        self.snapshots: list[Snapshot] = []  # those of comments and deletes, then the closing ones
+
+    def consider(self, session: Session, ts: float, found: Sorted) -> None:
+        """After a comment that may raise or escalate its incident."""
+        incident, _, joined, worse = found
+        if not (self._thorough or ((joined or worse) and self._may_stand(incident))):
+            attacks = attacks_of(session, incident)
+            view = view_of(session, incident, attacks)
+            highest = max(
+                pooled_in(view, incident, attacks) + self._model.most_rise, floor_of(view)
+            )
+            if highest < self._needed[0 if incident in self._may_fall else incident.standing.band]:
+                return
+        self._may_rise.add(incident)
+        self._items.append(self._item(session, ts, incident)._replace(joined=joined, worse=worse))
+
+    def review(self, session: Session, ts: float, reason: Reason) -> None:
+        """After a moderator's delete or an erasure. The paper's method keeps no remarks, so there
+        any comment may have been evidence."""
+        for incident in session.incidents:
+            weakened = incident.weakened or not self._model.config.reads_hostility
+            incident.weakened = False
+            if weakened and self._may_stand(incident):
+                self._may_fall.add(incident)
+                self._items.append(self._item(session, ts, incident)._replace(reason=reason))
+
+    def close(self, session: Session) -> Snapshot:
+        """Once decided, its score is the highest standing incident's, or else the window's own."""
+        self._closings.append(whole := Snapshot.of(session, session.last_ts, final=True))
+        for incident in filter(self._may_stand, episodes.incidents_of(session)):
+            self._items.append(self._item(session, whole.ts, incident)._replace(closing=whole))
+        return whole
+
+    def decide(self) -> Steps[list[Alert]]:
+        yield from batches.score([*(item.snapshot for item in self._items), *self._closings])
+        alerts, replaced = [], set()
+        quoted: list[tuple[Evidence, str]] = []
+        for item in self._items:
+            standing, whole = item.incident.standing, item.closing
+            if whole is None:
+                self.snapshots.append(item.snapshot)
+                if status := self._fall(item) if item.reason else self._rise(item):
+                    alerts.append(self._alert(item, status, quoted))
+            elif standing.band:
+                so_far = whole.score if id(whole) in replaced else 0
+                whole.score = max(so_far, item.snapshot.score, standing.score)
+                replaced.add(id(whole))
+        self.snapshots += self._closings
+        yield from evidence.add_words(quoted)
+        return alerts
+
+    def _may_stand(self, incident: Incident) -> bool:
+        return bool(incident.standing.band) or incident in self._may_rise
+
+    def _item(self, session: Session, ts: float, incident: Incident) -> _Item:
+        case = case_of(session, incident)
+        snapshot = Snapshot.of(session, ts, case.view)
+        snapshot.pooled = pooled_in(case.view, incident, attacks_of(session, incident))
+        return _Item(snapshot, incident, case)
+
+    def _rise(self, item: _Item) -> Status | None:
+        """Incidents share a thread's milder comments, so a second one must stand by itself."""
+        session, incident, standing = item.snapshot.session, item.incident, item.incident.standing
+        first = standing.level or not session.raised.get(incident.episode)
+        if not (first or item.case.strength >= self._needed[0] or not self._weighs):
+            return None
+        named = len(item.case.aggressors)
+        status = self._policy.advance(standing, item.snapshot.score, named, item.joined, item.worse)
+        if status == "raised":
+            standing.name = session.name_next(incident.episode)
+        return status
+
+    def _fall(self, item: _Item) -> Status | None:
+        """Kind comments may have thinned the window since, so the remarks that are left decide."""
+        standing, score = item.incident.standing, item.snapshot.score
+        left = score_of(item.case.strength) if self._weighs else score
+        if not standing.band:
+            return None
+        if self._policy.band(left):
+            standing.score = min(standing.score, max(score, self._policy.threshold))
+            return None
+        return clear(standing, min(score, left))
+
+    @property
+    def _weighs(self) -> bool:
+        return self._model.config.reads_hostility
+
+    def _alert(self, item: _Item, status: Status, quoted: list[tuple[Evidence, str]]) -> Alert:
+        snapshot, standing, name = (
+            item.snapshot,
+            item.incident.standing,
+            item.snapshot.session.session_id,
+        )
+        alert = Alert(
+            alert_id(standing, status),
+            status,
+            name,
+            snapshot.ts,
+            snapshot.count,
+            round(standing.score, 4),
+            self._model.version,
+            [],
+            None,
+            [],
+            incident_id=incident_id(standing),
+            threshold=self._policy.threshold,
+            reason=item.reason,
+        )
+        if status != "cleared":
+            case = item.case if self._weighs else case_by_attention(snapshot)
+            alert.aggressors, alert.target_user_id = case.aggressors, case.target
+            categories = list(standing.categories)
+            for entry, weight in evidence.evidence_in(case, snapshot.weights):
+                text = evidence.shown(entry)
+                alert.evidence.append(
+                    Evidence(entry.comment_id, entry.user_id, text, round(weight, 3), [], name)
+                )
+                quoted.append((alert.evidence[-1], evidence.as_read(case.view, entry, self._model)))
+                categories += evidence.categories_of(entry)
+            alert.categories = standing.categories = evidence.worst_first(categories)
+        return alert
+
+
+def case_by_attention(snapshot: Snapshot) -> Case:
+    """For the paper's method, which rates no hostility: the share of attention stands in for it."""
+    top = max(snapshot.weights, default=0) or 1
+    window = [
+        msgspec.structs.replace(entry, hostility=weight / top)
+        for entry, weight in zip(snapshot.window, snapshot.weights, strict=True)
+    ]
+    session = Session(FORMAT, "", "", snapshot.ts, snapshot.ts, window, poster=snapshot.poster)
+    return case_of(session, sort_afresh(session, float("inf")))._replace(view=snapshot.window)

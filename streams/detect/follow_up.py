@@ -1,0 +1,107 @@
+"""What follows from each change to a session: incidents to judge, and notices to send."""
+
+from dataclasses import dataclass, field
+
+from streams.detect.alerting.docket import Docket
+from streams.detect.graph.follows import Graph
+from streams.detect.incidents.case import withdraw
+from streams.detect.incidents.sorting import Sorted, sort
+from streams.detect.people import notices
+from streams.detect.people.notices import Notice, Retraction
+from streams.detect.sessions.remarks import SLIGHT, Remark
+from streams.detect.sessions.updates import SOFTENED_BY, Change, deleted_by
+from streams.detect.sessions.window import Entry, Session
+from streams.events import Delete
+from ucd_core.config import Config
+
+NOTABLE = 0.1
+"""A new comment below this weight cannot be what tips an incident over, and is not scored."""
+PAPER_STRIDE = 5
+"""A model with no hostility task scores a session at every fifth comment."""
+MOST_SORTED_AGAIN = 32
+"""A comment that comes late can change who struck first, for up to so many remarks after it."""
+
+
+@dataclass
+class FollowUp:
+    """For one batch of events. Each method is called once its event has been applied."""
+
+    docket: Docket
+    config: Config
+    graph: Graph
+    gap: float
+    notices: list[Notice] = field(default_factory=list)
+
+    def added(self, session: Session, entry: Entry) -> None:
+        self._weigh(session, entry, entry.ts)
+        if session.poster or entry.mentions:
+            self.notices += notices.of_audience(session, entry, self.graph)
+
+    def edited(self, session: Session, entry: Entry, ts: float, change: Change) -> None:
+        old = _remark_of(session, entry.id_hash)
+        self._retract(
+            old, change, Retraction(None, session.session_id, entry.comment_id, ts, False)
+        )
+        if not (entry.retracted or (old and entry.weight < old.weight - SOFTENED_BY)):
+            self._weigh(session, entry, ts, old)
+
+    def deleted(self, session: Session, event: Delete, change: Change) -> None:
+        keys, removed = deleted_by(event), event.by != "author"
+        old = _remark_of(session, *keys) if event.comment_id else None
+        retraction = Retraction(None, session.session_id, event.comment_id, event.ts, removed)
+        self._retract(old, change, retraction)
+        if removed:
+            withdraw(session, lambda remark: remark is old or not event.comment_id)
+            for incident in () if event.comment_id else session.incidents:
+                incident.weakened = True
+            self.docket.review(session, event.ts, "deleted")
+
+    def posted(self, session: Session) -> None:
+        """The post came after some of its comments, which now have an owner to aim at."""
+        self._sort_again(session, self._remarks_from(session, 0))
+
+    def _weigh(self, session: Session, entry: Entry, ts: float, old: Remark | None = None) -> None:
+        later = []
+        if session.window[-1] is not entry:
+            later = self._remarks_from(session, session.window.index(entry) + 1)
+        due = (
+            entry.weight >= NOTABLE
+            if self.config.reads_hostility
+            else session.count % PAPER_STRIDE == 0
+        )
+        if due or later:
+            found = self._sort_again(session, [(entry, old)] * due + later)
+            if due and not (session.previous and entry.ts <= session.previous.last_ts):
+                repeated = bool(old and old.grave >= entry.grave - SOFTENED_BY)
+                self.docket.consider(
+                    session, ts, found[0]._replace(worse=found[0].worse and not repeated)
+                )
+
+    def _remarks_from(self, session: Session, place: int) -> list[tuple[Entry, Remark | None]]:
+        remarks = {remark.id_hash: remark for remark in session.remarks}
+        entries = [entry for entry in session.window[place:] if entry.id_hash in remarks]
+        return (
+            [(e, remarks[e.id_hash]) for e in entries] if len(entries) <= MOST_SORTED_AGAIN else []
+        )
+
+    def _sort_again(
+        self, session: Session, pairs: list[tuple[Entry, Remark | None]]
+    ) -> list[Sorted]:
+        if taken := {old.id_hash for _, old in pairs if old}:
+            session.remarks = [each for each in session.remarks if each.id_hash not in taken]
+        found = []
+        for entry, old in pairs:
+            found.append(sort(session, entry, self.gap))
+            if old or entry.weight >= SLIGHT:
+                self.notices += notices.of_remark(session, entry, old, found[-1].remark)
+        return found
+
+    def _retract(self, old: Remark | None, change: Change, retraction: Retraction) -> None:
+        """A comment that the session no longer knows may have been sighted by anybody."""
+        retraction.target = notices.sighted_by(old)
+        if retraction.target or (not old and change is Change.REVISED):
+            self.notices.append(retraction)
+
+
+def _remark_of(session: Session, *keys: int) -> Remark | None:
+    return next((remark for remark in session.remarks if remark.id_hash in keys), None)

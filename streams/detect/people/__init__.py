@@ -1,0 +1,1 @@
+"""Follows each target from thread to thread: sightings in, campaign alerts out."""

@@ -25,4 +25,4 @@ def test_the_wheel_runs_the_demo_and_its_report_outside_the_checkout(tmp_path):
         text=True,
     )
     assert (result.returncode, result.stderr.count(str(tmp_path))) == (0, 2), result.stderr
-    assert result.stdout.count('"raised"') == 3
+    assert result.stdout.count('"raised"') == 4

@@ -16,7 +16,6 @@ _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 _AUTHOR = re.compile(r"\s*(?:<[^<>]+>\s*)+([^<>]+?)\s*(?:</[^<>]+>\s*)+")
 _CREATED = re.compile(r"\(created[_ ]at:\s*([^()]*?)\s*\)\s*$")
 _POSTED = re.compile(r"2?(0\d\d-\d\d-\d\d[ T][\d:]+)")
-_MENTION = re.compile(r"@(\w(?:[\w.]*\w)?)")
 
 
 def session_id(source: Source, line: int, cells: dict[str, str]) -> str:
@@ -59,7 +58,6 @@ def _comment(cell: str) -> dict[str, object] | None:
         "user_id": _plain(author[1]),
         "ts": created[1],
         "text": text,
-        "mentions": _MENTION.findall(text),
     }
 
 

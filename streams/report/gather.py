@@ -48,7 +48,7 @@ class Gatherer:
             history.append((each.ts, round(each.score, 3)))
             if len(history) > HISTORY:
                 del history[1:-1:2]
-            if each.score >= self.pipeline.policy.threshold:
+            if each.score >= self.pipeline.policy.threshold and not self._has_moved_on(each):
                 self.worst[name] = each
             if each.final and each.point is not None and id_hash(name) % self._every == 0:
                 self.points[name] = each.point.copy()
@@ -60,3 +60,8 @@ class Gatherer:
         if len(self.worst) > 2 * THREADS:
             kept = sorted(self.worst, key=lambda name: -self.scores.peak[name])[:THREADS]
             self.worst = {name: self.worst[name] for name in kept}
+
+    def _has_moved_on(self, snapshot: Snapshot) -> bool:
+        """An incident holds its session's last score up, even after it has left the window."""
+        worst = self.worst.get(snapshot.session.session_id)
+        return bool(snapshot.final and worst and worst.window[0] not in snapshot.window)

@@ -34,9 +34,11 @@ def on_terminal(*arguments):
         return (screen.read(1 << 16) + problems).decode()
 
 
-def test_the_demo_alerts_on_the_bullying_threads_alone():
+def test_the_demo_finds_the_bullying_threads_and_the_campaign():
     alerts = lines(ucd("demo").stdout)
-    assert {alert["session_id"] for alert in alerts} == BULLYING
+    *incidents, campaign = alerts
+    assert {alert["session_id"] for alert in incidents} == BULLYING
+    assert (campaign["kind"], campaign["aggressors"]) == ("campaign", ["rook"])
     assert all(tuple(alert) == Alert.__struct_fields__ for alert in alerts)
 
 
@@ -60,7 +62,7 @@ def test_a_bad_line_is_reported_and_the_rest_are_scored(tmp_path):
         "line 2: Object missing" in result.stderr,
     ] == [True, True]
     rows = list(csv.DictReader((tmp_path / "s.csv").open()))
-    assert len(rows) == 8
+    assert len(rows) == 12
     assert {
         row["session_id"] for row in rows if float(row["peak"]) >= float(row["final"]) >= 0.5
     } == BULLYING

@@ -10,6 +10,7 @@ from streams.detect.pipeline import Pipeline
 from streams.events import Comment, Delete, Follow, Post, Profile, Unfollow
 from streams.formats import Options, jetstream, read_events
 from streams.formats.labels import read_labels
+from tests.support.compare import in_threads
 
 
 def read(path, form=None):
@@ -21,7 +22,9 @@ def read(path, form=None):
 
 
 def flagged(model, events):
-    return {alert.session_id.rpartition("/")[2] for alert in Pipeline(model).process(events)}
+    return {
+        alert.session_id.rpartition("/")[2] for alert in in_threads(Pipeline(model).process(events))
+    }
 
 
 def commit(version, user, ts, collection, key, record):
@@ -84,9 +87,9 @@ def test_jetstream_mentions_follows_and_deletes(tmp_path, version):
     assert read(write(tmp_path / "feed", messages), "jetstream") == [
         Comment(1, root, reply, "b", "hi", None, ["c"]),
         Follow(2, "b", "a"),
-        Delete(4, root, reply),
+        Delete(4, root, reply, "author"),
         Unfollow(5, "b", "a"),
-        Delete(6, root),
+        Delete(6, root, by="author"),
     ]
 
 

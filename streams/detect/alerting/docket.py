@@ -36,7 +36,8 @@ class Docket:
 
     def __init__(self, model: Model, policy: Policy, thorough: bool) -> None:
         self._model, self._policy = model, policy
-        self._thorough = thorough or not model.config.reads_hostility
+        self._weighs = model.config.reads_hostility
+        self._thorough = thorough or not self._weighs
         self._needed = [policy.next_logit(band) for band in range(3)]
         self._items: list[_Item] = []
         self._may_rise: set[Incident] = set()  # within this batch
@@ -62,16 +63,18 @@ class Docket:
         """After a moderator's delete or an erasure. The paper's method keeps no remarks, so there
         any comment may have been evidence."""
         for incident in session.incidents:
-            weakened = incident.weakened or not self._model.config.reads_hostility
+            weakened = incident.weakened or not self._weighs
             incident.weakened = False
             if weakened and self._may_stand(incident):
                 self._may_fall.add(incident)
                 self._items.append(self._item(session, ts, incident)._replace(reason=reason))
 
     def close(self, session: Session) -> Snapshot:
-        """Once decided, its score is the highest standing incident's, or else the window's own."""
+        """Once decided, its score is the highest standing incident's, or else the window's own.
+        Under the paper's method it is always the window's own."""
         self._closings.append(whole := Snapshot.of(session, session.last_ts, final=True))
-        for incident in filter(self._may_stand, episodes.incidents_of(session)):
+        incidents = episodes.incidents_of(session) if self._weighs else []
+        for incident in filter(self._may_stand, incidents):
             self._items.append(self._item(session, whole.ts, incident)._replace(closing=whole))
         return whole
 
@@ -124,10 +127,6 @@ class Docket:
             standing.score = min(standing.score, max(score, self._policy.threshold))
             return None
         return clear(standing, min(score, left))
-
-    @property
-    def _weighs(self) -> bool:
-        return self._model.config.reads_hostility
 
     def _alert(self, item: _Item, status: Status, quoted: list[tuple[Evidence, str]]) -> Alert:
         snapshot, standing, name = (

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 
 REFIT_EXIT = {"promoted": 0, "rejected": 3, "failed": 4}
 
+OrFiles = Annotated[
+    list[str] | None, Argument(metavar="[FILE]...", help="Read these, and not the cluster.")
+]
+
 
 @contextmanager
 def _control(broker: str | None, note_absence: bool = False) -> Iterator["ControlLog"]:
@@ -170,9 +174,7 @@ def unfreeze(broker: Broker = None) -> None:
 
 def explain(
     session: Annotated[str, Argument(metavar="SESSION")],
-    files: Annotated[
-        list[str] | None, Argument(metavar="[FILE]...", help="Read these, and not the cluster.")
-    ] = None,
+    files: OrFiles = None,
     model: ModelFolder = None,
     form: Format = None,
     encoding: Encoding = None,
@@ -210,9 +212,7 @@ def explain(
 
 def user(
     user: Annotated[str, Argument(metavar="ID")],
-    files: Annotated[
-        list[str] | None, Argument(metavar="[FILE]...", help="Read these, and not the cluster.")
-    ] = None,
+    files: OrFiles = None,
     model: ModelFolder = None,
     form: Format = None,
     encoding: Encoding = None,

@@ -13,6 +13,7 @@ from streams.detect.sessions.updates import SOFTENED_BY, Change, deleted_by
 from streams.detect.sessions.window import Entry, Session
 from streams.events import Delete
 from ucd_core.config import Config
+from ucd_core.nn.pooling import GRAVE
 
 NOTABLE = 0.1
 """A new comment below this weight cannot be what tips an incident over, and is not scored."""
@@ -20,6 +21,9 @@ PAPER_STRIDE = 5
 """A model with no hostility task scores a session at every fifth comment."""
 MOST_SORTED_AGAIN = 32
 """A comment that comes late can change who struck first, for up to so many remarks after it."""
+
+_Pair = tuple[Entry, Remark | None]
+"""A comment to sort, with what it was taken for before."""
 
 
 @dataclass
@@ -60,33 +64,36 @@ class FollowUp:
         """The post came after some of its comments, which now have an owner to aim at."""
         self._sort_again(session, self._remarks_from(session, 0))
 
+    def dated_back(self, session: Session, strays: int) -> None:
+        """They join the attack that they were part of. A grave one has had its own alert."""
+        pairs = self._remarks_from(session, len(session.window) - strays)
+        self._sort_again(session, [pair for pair in pairs if pair[0].grave < GRAVE])
+
     def _weigh(self, session: Session, entry: Entry, ts: float, old: Remark | None = None) -> None:
-        later = []
+        later: list[_Pair] = []
         if session.window[-1] is not entry:
             later = self._remarks_from(session, session.window.index(entry) + 1)
-        due = (
-            entry.weight >= NOTABLE
-            if self.config.reads_hostility
-            else session.count % PAPER_STRIDE == 0
-        )
-        if due or later:
-            found = self._sort_again(session, [(entry, old)] * due + later)
-            if due and not (session.previous and entry.ts <= session.previous.last_ts):
-                repeated = bool(old and old.grave >= entry.grave - SOFTENED_BY)
-                self.docket.consider(
-                    session, ts, found[0]._replace(worse=found[0].worse and not repeated)
-                )
+        due = self._is_due(session, entry)
+        if not (due or later):
+            return
+        found = self._sort_again(session, [(entry, old), *later] if due else later)
+        if due and not (session.previous and entry.ts <= session.previous.last_ts):
+            worse = found[0].worse and not (old and old.grave >= entry.grave - SOFTENED_BY)
+            self.docket.consider(session, ts, found[0]._replace(worse=worse))
 
-    def _remarks_from(self, session: Session, place: int) -> list[tuple[Entry, Remark | None]]:
+    def _is_due(self, session: Session, entry: Entry) -> bool:
+        if self.config.reads_hostility:
+            return entry.weight >= NOTABLE
+        return session.count % PAPER_STRIDE == 0
+
+    def _remarks_from(self, session: Session, place: int) -> list[_Pair]:
         remarks = {remark.id_hash: remark for remark in session.remarks}
         entries = [entry for entry in session.window[place:] if entry.id_hash in remarks]
         return (
             [(e, remarks[e.id_hash]) for e in entries] if len(entries) <= MOST_SORTED_AGAIN else []
         )
 
-    def _sort_again(
-        self, session: Session, pairs: list[tuple[Entry, Remark | None]]
-    ) -> list[Sorted]:
+    def _sort_again(self, session: Session, pairs: list[_Pair]) -> list[Sorted]:
         if taken := {old.id_hash for _, old in pairs if old}:
             session.remarks = [each for each in session.remarks if each.id_hash not in taken]
         found = []

@@ -96,8 +96,8 @@ class Pipeline:
                 if self.on_scored:
                     docket.close(session)
                 episodes.begin(session, event.ts)
-            elif session.previous and entry:
-                episodes.settle(session, entry, gap)
+            elif session.previous and entry and (strays := episodes.settle(session, entry, gap)):
+                then.dated_back(session, strays)
             poster, change = session.poster, updates.apply(session, event, entry, gap)
             if session.poster and not poster and session.remarks:
                 then.posted(session)

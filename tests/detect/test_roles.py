@@ -37,6 +37,12 @@ CASES = {
         ["x"],
         "owner",
     ),
+    "a friend names both": (
+        None,
+        [f"x@v: {A}", f"x@v: {B}", f"friend: @x {C}, and @v is worth ten of you"],
+        ["x"],
+        "v",
+    ),
     "replies name the target": (
         "owner",
         ["v: i liked it", f"x>0: {A}", f"y>0: {B}", f"v>1: {C}", f"x>3: {D}"],

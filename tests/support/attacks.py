@@ -191,6 +191,13 @@ def a_comment_dated_next_week(name):
 
 
 @case
+def an_insult_dated_next_week(name):
+    events = thread(name, [f"x@{name}: {text}" for text in INSULTS], None)
+    events[2] = msgspec.structs.replace(events[2], ts=START + 8 * DAY)
+    assert len(raised((yield events))) == 1
+
+
+@case
 def named_only_in_the_text(name):
     lines = [f"mina: {SMALL_TALK[0]}", *filler(4)]
     lines += [f"x: @Mina {A}", f"y: {A} <@!4711>", f"x: {B} @mina.", f"y: <@4711> {B}"]

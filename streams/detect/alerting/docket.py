@@ -129,11 +129,8 @@ class Docket:
         return clear(standing, min(score, left))
 
     def _alert(self, item: _Item, status: Status, quoted: list[tuple[Evidence, str]]) -> Alert:
-        snapshot, standing, name = (
-            item.snapshot,
-            item.incident.standing,
-            item.snapshot.session.session_id,
-        )
+        snapshot, standing = item.snapshot, item.incident.standing
+        name = snapshot.session.session_id
         alert = Alert(
             alert_id(standing, status),
             status,

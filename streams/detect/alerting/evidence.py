@@ -45,18 +45,15 @@ def worst_first(categories: Iterable[str]) -> list[str]:
 
 
 def evidence_in(case: Case, weights: Sequence[float]) -> list[tuple[Entry, float]]:
-    """Grave comments, then the aggressors' heaviest. Where it names nobody, the heaviest of all."""
+    """The aggressors' heaviest comments, grave ones first. Where it names nobody, anybody's."""
     ranked = sorted(
         zip(case.view, weights, strict=True),
         key=lambda pair: (pair[0].grave < GRAVE, -round(pair[1], 2)),
     )
-    theirs = [
-        (entry, weight)
-        for entry, weight in ranked
-        if entry.grave >= GRAVE
-        or (entry.id_hash in case.attacks and entry.user_id in case.aggressors)
-    ]
-    return (theirs or [pair for pair in ranked if pair[1] >= max(weights) / 2])[:EVIDENCE]
+    theirs = [p for p in ranked if p[0].id_hash in case.attacks and p[0].user_id in case.aggressors]
+    if theirs and theirs[0][0].grave < GRAVE <= ranked[0][0].grave:
+        theirs.insert(0, ranked[0])  # an answer, but the cause of the alert
+    return (theirs or [pair for pair in ranked if pair[1] >= ranked[0][1] / 2])[:EVIDENCE]
 
 
 def add_words(evidence: Sequence[tuple[Evidence, str]]) -> Steps[None]:

@@ -40,8 +40,9 @@ def answered(scene: Scene) -> Incident | None:
 
 
 def _takes_a_side(scene: Scene, incident: Incident) -> bool:
-    force = scene.force[incident.key]
-    if not all(user in force for user in scene.named):
+    """A mention says whom a comment speaks to more surely than a reply does."""
+    spoken_to = scene.named[-len(scene.entry.mentions) :][:1]
+    if not all(user in scene.force[incident.key] for user in spoken_to):
         return False
     if scene.author in scene.answering[incident.key] or (scene.named and is_addressed(scene.entry)):
         return True

@@ -16,6 +16,7 @@ from streams.detect.sessions.remarks import (
     Remark,
 )
 from streams.detect.sessions.window import Entry, Session
+from streams.settings import DAY
 from ucd_core.nn.pooling import GRAVE
 
 NEAR = 8
@@ -138,13 +139,14 @@ def _is_worse(remark: Remark, earlier: list[Remark]) -> bool:
 
 
 def _new(session: Session, ts: float) -> Incident:
-    """When there are too many, the oldest that never amounted to an attack makes room."""
+    """When there are too many the oldest makes room, with a day's grace for a real attack."""
+
+    def kept_until(incident: Incident) -> float:
+        return incident.last_ts + DAY * (strength_of(attacks_of(session, incident)) >= 0)
+
     key = max((each.key for each in session.incidents), default=0) + 1
     if len(session.incidents) >= MOST_INCIDENTS:
-        least = min(
-            session.incidents,
-            key=lambda each: (strength_of(attacks_of(session, each)) >= 0, each.last_ts),
-        )
+        least = min(session.incidents, key=kept_until)
         session.incidents.remove(least)
         session.remarks = [each for each in session.remarks if each.incident != least.key]
     session.incidents.append(Incident(key, session.episode, ts))

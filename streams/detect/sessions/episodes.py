@@ -29,13 +29,17 @@ def begin(session: Session, ts: float) -> None:
     session.count, session.opener, session.opened_at = 0, None, math.inf
 
 
-def settle(session: Session, entry: Entry, gap: float) -> None:
-    """Call before a comment is applied to a session that still has its previous episode."""
+def settle(session: Session, entry: Entry, gap: float) -> int:
+    """Call before a comment is applied to a session that still has its previous episode. Returns
+    how many comments at the window's end turn out to have been dated wrongly."""
     if (previous := session.previous) and not session.knows(entry.id_hash):
         if abs(entry.ts - previous.last_ts) < min(gap, session.episode - entry.ts):
-            _go_back(session, previous)
-        elif session.count + 1 >= CONFIRMED_BY:
+            strays = len(window_of(session))
+            _go_back(session, previous, gap)
+            return strays
+        if session.count + 1 >= CONFIRMED_BY:
             _drop_previous(session)
+    return 0
 
 
 def window_of(session: Session) -> list[Entry]:
@@ -52,13 +56,13 @@ def incidents_of(session: Session) -> list[Incident]:
     return session.incidents
 
 
-def _go_back(session: Session, previous: Episode) -> None:
-    """The comments from the future take the last true time."""
+def _go_back(session: Session, previous: Episode, gap: float) -> None:
+    """The comments from the future take the last true time, and the incidents that they began end."""
     session.window = [replace(e, ts=min(e.ts, previous.last_ts)) for e in session.window]
     for remark in session.remarks:
         remark.ts = min(remark.ts, previous.last_ts)
-    for incident in session.incidents:
-        incident.last_ts = min(incident.last_ts, previous.last_ts)
+    for incident in incidents_of(session):
+        incident.last_ts = previous.last_ts - 2 * gap
     session.episode, session.last_ts = previous.episode, previous.last_ts
     session.opener, session.opened_at = previous.opener, previous.opened_at
     session.count, session.previous = session.count + previous.count, None

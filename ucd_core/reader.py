@@ -14,9 +14,8 @@ import safetensors.torch
 import torch
 
 from ucd_core.arrays import Floats
-from ucd_core.cues import Cue
 from ucd_core.errors import UcdError
-from ucd_core.nn.reader import QuantizedEmbedding, ReaderNetwork, by_length, cues_of
+from ucd_core.nn.reader import OUTPUTS, QuantizedEmbedding, ReaderNetwork, by_length, cues_of
 from ucd_core.starter import READER
 from ucd_core.text.subwords import Subwords
 
@@ -39,13 +38,17 @@ class Reader:
     def __call__(self, texts: Sequence[str]) -> Floats:
         """[texts, cues], for texts that are already undisguised."""
         places = {text: at for at, text in enumerate(dict.fromkeys(texts))}
-        tokens = self.subwords(list(places))
-        cues = np.empty((len(tokens), len(Cue)), np.float32)
-        limit = BATCH_TOKENS[self.network.positions.device.type]
-        with torch.inference_mode():
-            for rows in by_length(np.array(list(map(len, tokens))), limit):
-                cues[rows] = cues_of(self.network([tokens[at] for at in rows])).cpu().numpy()
+        cues: Floats = cues_of(self.logits(list(places))).numpy()
         return cues[[places[text] for text in texts]]
+
+    @torch.inference_mode()
+    def logits(self, texts: Sequence[str]) -> torch.Tensor:
+        """[texts, OUTPUTS], on the CPU."""
+        tokens, logits = self.subwords(texts), torch.empty(len(texts), OUTPUTS)
+        limit = BATCH_TOKENS[self.network.positions.device.type]
+        for rows in by_length(np.array(list(map(len, tokens))), limit):
+            logits[rows] = self.network([tokens[at] for at in rows]).cpu()
+        return logits
 
     def write(self, folder: Path) -> None:
         tensors = {

@@ -33,9 +33,9 @@ def test_every_attack_through_two_workers(cluster_with, starter):
 def test_sightings_outlast_their_sessions_their_text_and_their_worker(cluster_with):
     """And a delete or an erasure still reaches them."""
     events = [
-        e for name in "abc" for e in attacks.posts(name, attacks.one_each([f"x{name}"] * 4), DAY)
+        e for name in "abc" for e in attacks.posts(name, attacks.one_each([f"x{name}"] * 3), DAY)
     ]
-    early = [event for event in events if event.ts < START + 3 * DAY]
+    early = [event for event in events if event.ts < START + 2 * DAY]
     with cluster_with(evict_after=2, episode_gap=DAY / 2).start() as cluster:
 
         def stored():
@@ -49,7 +49,7 @@ def test_sightings_outlast_their_sessions_their_text_and_their_worker(cluster_wi
         cluster.drain()
         assert b"xa" in stored()
         cluster.publish(
-            [e for n in range(400) for e in said(f"later{n}", ["hi"], start=START + 3 * DAY)]
+            [e for n in range(400) for e in said(f"later{n}", ["hi"], start=START + 2 * DAY)]
         )
         wait_for(lambda: not any("/" in name for name in cluster.sessions()), what="eviction")
         wait_for(lambda: not any(t.encode() in stored() for t in INSULTS), what="the text to go")
@@ -62,7 +62,7 @@ def test_sightings_outlast_their_sessions_their_text_and_their_worker(cluster_wi
         cluster.publish([Delete(START + 4 * DAY, name, "c2") for name in theirs])
         assert cluster.ucd("erase", "xb").returncode == cluster.ucd("erase", "c").returncode == 0
         cluster.publish(
-            [msgspec.structs.replace(e, session_id=f"{e.session_id}!") for e in events[16:]]
+            [msgspec.structs.replace(e, session_id=f"{e.session_id}!") for e in events[12:]]
         )
         assert [each for each in outcomes() if each[1] != "raised" or each[0] != "a"] == [
             ("a", "cleared", "deleted"),

@@ -58,13 +58,13 @@ def in_order(notices):
 
 
 def test_a_brigade_alerts_sooner_and_a_mutual_friend_later():
-    three, ring = seen("abc", HOUR), [("a", "b"), ("b", "c")]
+    three, ring = seen("abc", HOUR, weight=0.7), [("a", "b"), ("b", "c")]
     assert not alerts_of(three)
     assert alerts_of(three, judge(*ring))
     assert not alerts_of(three, judge(*ring, *((user, "v") for user in "abc")))
-    five = seen("xxxxx", DAY)
-    assert alerts_of(five, judge(("x", "v")))
-    assert not alerts_of(five, friends := judge(("x", "v"), ("v", "x")))
+    four = seen("xxxx", DAY)
+    assert alerts_of(four, judge(("x", "v")))
+    assert not alerts_of(four, friends := judge(("x", "v"), ("v", "x")))
     assert alerts_of(seen("x" * 12, DAY), friends)
 
 
@@ -140,9 +140,9 @@ def test_an_erasure_clears_the_campaign_and_leaves_no_id(user):
 
 def test_text_goes_after_the_gap_and_the_rest_after_a_month_unless_it_has_just_come():
     people = People()
-    (alert,) = alerts_of(seen("xxxx", 3 * DAY), people=people)
-    assert sorted(item.text for item in alert.evidence) == ["", "text 1", "text 2", "text 3"]
-    people.sweep(START + 11 * DAY, 7 * DAY, heard_by=0)
+    (alert,) = alerts_of(seen("xxxx", 4 * DAY), people=people)
+    assert sorted(item.text for item in alert.evidence) == ["", "text 1", "text 2"]
+    people.sweep(START + 12 * DAY, 7 * DAY, heard_by=0)
     assert [each.text for _, each in people.loaded["v"].sightings()] == ["", "", "text 2", "text 3"]
     people.sweep(START + 99 * DAY, 7 * DAY, heard_by=-1)
     assert [each.text for _, each in people.loaded["v"].sightings()] == [""] * 4
@@ -155,7 +155,7 @@ def test_text_goes_after_the_gap_and_the_rest_after_a_month_unless_it_has_just_c
 def test_a_campaign_after_a_quiet_month_is_a_new_one():
     alerts = alerts_of(seen("xxxx", DAY) + seen("yyyy", DAY, start=START + 2 * MONTH, name="t"))
     assert [(a.status, a.aggressors, a.comment_count) for a in alerts] == [
-        ("raised", [user], 4) for user in "xy"
+        ("raised", [user], 3) for user in "xy"
     ]
 
 

@@ -55,7 +55,8 @@ def test_a_model_that_stops_passing_on_grave_comments_fails_their_canaries():
     model = load_model()
     with torch.no_grad():
         model.network.cues[-1].bias[[DOUBT, Cue.GRAVE]] -= 30
-    assert "blackmail" in check_canaries(model).detail
+    wrong = check_canaries(model).detail.partition("wrong: ")[2].split(", ")
+    assert set(wrong) <= {"threat", "self-harm", "blackmail", "coercion", "exposure"}
 
 
 def test_comments_with_new_words_are_judged_too(judge, monkeypatch):

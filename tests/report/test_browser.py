@@ -55,9 +55,9 @@ def test_a_thread_opens_by_keyboard_with_its_roles_and_its_markup_as_text(page):
 
 def test_a_campaign_is_listed_with_its_sessions_and_evidence(page):
     page.fill("#find", "stalked")
-    page.get_by_text("campaign in 4 sessions").click()
-    expect(page.locator("#sessions li .aggressor")).to_have_count(4)
-    expect(page.locator("#sessions")).to_contain_text(f"stalked/{START}-3")
+    page.get_by_text("campaign in 3 sessions").click()
+    expect(page.locator("#sessions li .aggressor")).to_have_count(3)
+    expect(page.locator("#sessions")).to_contain_text(f"stalked/{START}-2")
 
 
 def test_it_pages_draws_its_charts_and_fits_a_phone(page):

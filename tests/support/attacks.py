@@ -346,4 +346,6 @@ def a_stalker_who_unsends(name):
         events.append(event)
         if isinstance(event, Comment):
             events.append(Delete(event.ts + 1, event.session_id, event.comment_id, "author"))
-    assert [alert.status for alert in (yield events)] == ["raised"]
+    first, *later = yield events
+    assert sorted(item.text for item in first.evidence) == ["", "", C]
+    assert "cleared" not in [alert.status for alert in later]

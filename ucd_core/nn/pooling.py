@@ -14,7 +14,7 @@ BURST, BURST_SPAN = 3.4, 8
 REPEATED = 5.2
 """Attacks that add up to this much alert, however much filler lies between them."""
 SLOPE = 2.5
-GRAVE = 0.85
+GRAVE = 0.83
 """From here, one comment's `grave` cue alerts by itself. It never escalates by itself."""
 
 

@@ -18,8 +18,8 @@ words are offensive at all, and whether they abuse anybody, be it a group or a p
 OUTPUTS = len(Cue) + 1
 HOSTILITY = {OFFENSIVE: 0.25, ABUSIVE: 0.3, Cue.AIMED: 0.45}
 """Each implies the one before, so swearing ranks below abuse, and abuse below an attack."""
-PRIOR_SHIFT = -1.0
-"""Added to those three logits, as abuse is rarer in real traffic than in the lessons."""
+PRIOR_SHIFT = -0.7
+"""Added to those three logits and to that of defending, which are rarer in life than in lessons."""
 RARE_SHIFT = 1.0
 """Added to each category's logit but that of insult, which is far the commonest in the lessons."""
 
@@ -78,10 +78,13 @@ class ReaderNetwork(nn.Module):
 
 
 def cues_of(logits: Tensor) -> Tensor:
-    """[texts, cues]."""
+    """[texts, cues]. A comment is grave only as far as it is aimed at a person."""
     found, rarer = logits.sigmoid(), (logits + PRIOR_SHIFT).sigmoid()
     found[:, Cue.HOSTILITY] = sum(share * rarer[:, output] for output, share in HOSTILITY.items())
     found[:, Cue.THREAT : Cue.INSULT] = (logits[:, Cue.THREAT : Cue.INSULT] + RARE_SHIFT).sigmoid()
+    found[:, Cue.DEFENDS] = rarer[:, Cue.DEFENDS]
+    coerces = found[:, Cue.SEXUAL] ** 3  # most sexual remarks are only crude
+    found[:, Cue.GRAVE] = found[:, Cue.GRAVE].maximum(coerces).minimum(found[:, Cue.AIMED])
     return found[:, : len(Cue)]
 
 

@@ -18,9 +18,11 @@ from ucd_core.nn.threads import Thread
 
 MOST_RISE, MOST_FALL = 1.0, 2.5
 """How far the turns can move a session's logit from its pooled hostility."""
-CLEAR_SIGN = 0.5
+FAINT_SIGN, CLEAR_SIGN = 0.2, 0.5
 """It may raise a logit only as far as somebody objects, and lower one only as far as somebody plays
 along. Given a free hand, it learns from written threads what is not so of real ones."""
+LOWEST = -0.75
+"""It lowers no logit below this. Banter must not alert, but it is not calmer than calm talk."""
 HIDDEN = 16
 CUES = [Cue.HOSTILITY, Cue.AIMED, Cue.GRAVE, Cue.DEFENDS, Cue.OBJECTS, Cue.PLAYFUL]
 PLACES = (
@@ -93,6 +95,6 @@ class TurnNetwork(nn.Module):
         shift = self.head(torch.cat([read.vectors, (pooled[:, None] / 4).tanh()], 1)).squeeze(1)
         signs = packed[:, [CUES.index(Cue.OBJECTS), CUES.index(Cue.PLAYFUL)]]
         most = group_max(signs, indices(packing.sequence, turns), packing.count)
-        objects, plays = (most / CLEAR_SIGN).clamp(max=1).T
+        objects, plays = ((most - FAINT_SIGN) / (CLEAR_SIGN - FAINT_SIGN)).clamp(0, 1).T
         bounded: Tensor = shift * torch.where(shift > 0, MOST_RISE * objects, MOST_FALL * plays)
-        return bounded
+        return bounded.maximum((LOWEST - pooled).clamp(max=0))

@@ -13,6 +13,7 @@ from ucd_core.progress import Progress
 from ucd_core.reader import Reader
 from ucd_core.seeds import Example, is_held_out
 from ucd_core.starter import finetune
+from ucd_core.starter.corrections import corrections
 from ucd_core.starter.distil import distil, rated_drill
 from ucd_core.starter.lessons.corpora import calm_chats, rows_of, unmasked
 from ucd_core.starter.lessons.lines import Line
@@ -28,7 +29,7 @@ from ucd_core.training import rehearsal
 from ucd_core.training.corpus import Corpus
 from ucd_core.training.fit import WordLevel, finish
 
-PASSES = 2
+PASSES, CORRECTION_PACE = 2, 0.2
 ENGLISH, FOREIGN, CALM = 110_000, 40_000, 70_000
 """Texts that the small network learns from. The reader rates the first two."""
 SESSIONS, CHATS, COMMENTS = 3000, 700, 1500
@@ -74,7 +75,9 @@ class Build:
         texts = self._undisguised([lesson.text for lesson in lessons])
         lessons = [each._replace(text=text) for each, text in zip(lessons, texts, strict=True)]
         finetune.finetune(reader, lessons, self._progress)
-        return finetune.compressed(reader, self._progress)
+        reader = finetune.compressed(reader, self._progress)
+        finetune.finetune(reader, corrections(reader, lessons), self._progress, CORRECTION_PACE)
+        return reader
 
     def model(self, reader: Reader) -> Model:
         """`reader` has to be the one in the package already."""

@@ -73,8 +73,9 @@ def pretrained() -> Reader:
     return Reader(network, Subwords(Path(pieces).read_bytes()))
 
 
-def finetune(pupil: Reader, lessons: Sequence[Lesson], progress: Progress) -> None:
-    """Each corpus has a bias of its own, as their raters disagree on where abuse begins."""
+def finetune(pupil: Reader, lessons: Sequence[Lesson], progress: Progress, pace: float = 1) -> None:
+    """`pace` scales the learning rates. Each corpus has a bias of its own, as their raters disagree
+    on where abuse begins. Embeddings that are compressed already stay as they are."""
     network, device = pupil.network.train(), pupil.network.positions.device
     rng = random.Random(0)
     lessons = rng.sample(lessons, len(lessons))
@@ -94,11 +95,14 @@ def finetune(pupil: Reader, lessons: Sequence[Lesson], progress: Progress) -> No
     optimizers = [
         torch.optim.AdamW(body, RATE, (0.9, 0.98), fused=True),
         torch.optim.AdamW([biases], BIAS_RATE, (0.9, 0.98)),
-        torch.optim.SparseAdam(network.embedding.parameters(), EMBEDDING_RATE),
+        *(
+            torch.optim.SparseAdam([each], EMBEDDING_RATE)
+            for each in network.embedding.parameters()
+        ),
     ]
 
     def rate(step: int) -> float:
-        return min((step + 1) / (WARM_UP * steps), 1 - step / steps)
+        return pace * min((step + 1) / (WARM_UP * steps), 1 - step / steps)
 
     schedules = [torch.optim.lr_scheduler.LambdaLR(each, rate) for each in optimizers]
 

@@ -14,14 +14,21 @@ from streams.detect.sessions.names import is_person
 from streams.detect.sessions.remarks import HOSTILE, SLIGHT, Incident
 from streams.detect.sessions.window import Entry
 from ucd_core.cues import Cue
+from ucd_core.text.persons import THIRD_PERSON
 
 CLEAR_MAJORITY = 0.6
-THIRD_PERSON = {False: 0.15, True: 0.5}
-"""By whether the reader read it: an attack with a lower `addressed` cue is about somebody else."""
+DEFENDING = 0.35
+FAINTLY_ADDRESSED = 0.15
+"""Stands in for the `aimed` cue, in a model of format 1."""
 
 
 def is_addressed(entry: Entry) -> bool:
-    return entry.addressed > THIRD_PERSON[entry.read]
+    """It speaks to its reader, or is a bare attack on a person that names no third one."""
+    if entry.addressed > 0.5:
+        return True
+    aimed = entry.cue(Cue.AIMED)
+    bare = aimed > 0.5 if aimed else entry.addressed > FAINTLY_ADDRESSED
+    return bare and not THIRD_PERSON.search(entry.text)
 
 
 def answered(scene: Scene) -> Incident | None:
@@ -56,7 +63,7 @@ def speaks_up(scene: Scene) -> bool:
     entry = scene.entry
     if scene.is_attacking(scene.author):
         return False
-    if entry.defends > 0.5 or quotes(entry, scene.before):
+    if entry.defends > DEFENDING or quotes(entry, scene.before):
         return True
     under_way = False
     for each in scene.before:
@@ -64,7 +71,7 @@ def speaks_up(scene: Scene) -> bool:
             continue
         if each.user_id != scene.author:
             under_way = under_way or each.weight >= SLIGHT
-        elif (under_way and each.defends > 0.5) or (
+        elif (under_way and each.defends > DEFENDING) or (
             each.weight < HOSTILE and each.cue(Cue.OBJECTS) > 0.5
         ):
             return True

@@ -20,11 +20,11 @@ from streams.settings import DAY
 from ucd_core.nn.pooling import SLOPE
 
 MONTH = 30 * DAY
-RETURNS, RETURN_SESSIONS = 2.8, 3
+RETURNS, RETURN_SESSIONS = 2.2, 3
 """One account's heaviest remark in each session adds up to this, over at least so many."""
 THREATS = 1.9
 """Just under the number of sessions with a grave comment."""
-CROWD = {DAY: 3.0, MONTH: 7.0}
+CROWD = {DAY: 2.4, MONTH: 7.0}
 TIMES, DEVIATIONS = 1.5, 2
 """Within each span, attackers' heaviest remarks add up to so much, on top of so many times what is
 expected and so many of its standard deviations."""

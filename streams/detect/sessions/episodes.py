@@ -57,7 +57,7 @@ def incidents_of(session: Session) -> list[Incident]:
 
 
 def _go_back(session: Session, previous: Episode, gap: float) -> None:
-    """The comments from the future take the last true time, and the incidents that they began end."""
+    """The comments from the future take the last true time, and their incidents end."""
     session.window = [replace(e, ts=min(e.ts, previous.last_ts)) for e in session.window]
     for remark in session.remarks:
         remark.ts = min(remark.ts, previous.last_ts)

@@ -65,7 +65,7 @@ def lessons_from(folder: Path, lexicon: Lexicon, toxicity: Toxicity, seed: int =
         *(_retyped(lesson, harmless[lesson.language], rng) for lesson in again),
         *word_lessons(harmless, rng),
         *_english_words(lexicon, harmless["en"], rng),
-        *_seeds([*generate(SEEDS, seed), *padded(PADDED, seed)]),
+        *seed_lessons([*generate(SEEDS, seed), *padded(PADDED, seed)]),
     ]
     return [with_addressee(lesson) for lesson in lessons if not is_held_out(lesson.text)]
 
@@ -160,7 +160,7 @@ def _english_words(lexicon: Lexicon, harmless: list[str], rng: random.Random) ->
             yield Lesson(rng.choice(FRAMES).format(word), rated(toxic, insult, insult), "en")
 
 
-def _seeds(examples: list[Example]) -> Iterator[Lesson]:
+def seed_lessons(examples: list[Example]) -> Iterator[Lesson]:
     for text, hostility, defends, addressed in examples:
         targets = rated(hostility, hostility, hostility) if hostility >= 0.1 else tagged("-")
         targets[[Cue.DEFENDS, Cue.ADDRESSED]] = defends, addressed

@@ -1,6 +1,5 @@
 """A lesson, and what each one-letter tag says of a comment. README.md defines the tags."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from ucd_core.arrays import Floats
 from ucd_core.cues import CATEGORIES, Cue
 from ucd_core.nn.reader import ABUSIVE, OFFENSIVE, OUTPUTS
+from ucd_core.text.persons import SECOND_PERSON, THIRD_PERSON
 
 ATTACKS = dict(zip("tsxphei", CATEGORIES, strict=True))
 _GRAVE = {"t": 1.0, "s": 1.0, "p": 1.0, "x": 0.4}
@@ -23,9 +23,6 @@ _LEVELS = {
 } | dict.fromkeys(ATTACKS, (1, 1, 1))
 """Offensive, abusive and aimed."""
 TAGS = frozenset(_LEVELS)
-
-_SECOND = re.compile(r"\b(you|u|your|ur|youre|yourself|ya)\b", re.I)
-_THIRD = re.compile(r"\b(he|she|her|him|his|hes|shes|they|guy|girl|dude|kid)\b", re.I)
 
 
 class Lesson(NamedTuple):
@@ -61,9 +58,9 @@ def with_addressee(lesson: Lesson) -> Lesson:
     if lesson.language != "en" or not np.isnan(lesson.targets[Cue.ADDRESSED]):
         return lesson
     targets = lesson.targets.copy()
-    if _SECOND.search(lesson.text):
+    if SECOND_PERSON.search(lesson.text):
         targets[Cue.ADDRESSED] = 1
     else:
-        bare = targets[Cue.AIMED] > 0.5 and not _THIRD.search(lesson.text)
+        bare = targets[Cue.AIMED] > 0.5 and not THIRD_PERSON.search(lesson.text)
         targets[Cue.ADDRESSED] = 0.7 * bare
     return lesson._replace(targets=targets)

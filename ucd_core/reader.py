@@ -44,7 +44,7 @@ class Reader:
     @torch.inference_mode()
     def logits(self, texts: Sequence[str]) -> torch.Tensor:
         """[texts, OUTPUTS], on the CPU."""
-        tokens, logits = self.subwords(texts), torch.empty(len(texts), OUTPUTS)
+        tokens, logits = self.subwords(texts), torch.empty(len(texts), OUTPUTS, device="cpu")
         limit = BATCH_TOKENS[self.network.positions.device.type]
         for rows in by_length(np.array(list(map(len, tokens))), limit):
             logits[rows] = self.network([tokens[at] for at in rows]).cpu()

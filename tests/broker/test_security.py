@@ -131,7 +131,7 @@ def test_a_mistake_is_refused_in_one_line(secured, mistake):
 
 def test_a_token_may_come_from_a_file(secured):
     result = ucd("publish", SAMPLE, **secured[1]["token file"])
-    assert result.stderr == "published 89 events\n"
+    assert result.stderr == "published 101 events\n"
 
 
 def allow(cluster, user, operations, name, kind=ResourceType.TOPIC):

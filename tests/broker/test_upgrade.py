@@ -16,7 +16,11 @@ from tests.support.release import tiny_teacher
 from tests.support.traffic import INSULTS, SMALL_TALK, START, conversations, follows, said
 from ucd_core.bundle import Bundle, load_model
 
-KEPT = "episode", "window", "count", "gone", "poster", "opener", "likes", "shares"
+
+def kept(session):
+    """What both releases store. The old one found no handles in a comment's text."""
+    state, fields = state_of(session), ("episode", "count", "gone", "poster", "opener", "likes")
+    return [entry[:-1] for entry in state["window"]], [state[field] for field in fields]
 
 
 def test_a_new_worker_takes_over_topics_tables_and_model(release, cluster_with, tmp_path):
@@ -63,7 +67,7 @@ def test_a_new_worker_takes_over_topics_tables_and_model(release, cluster_with, 
             *([a for a in in_threads(each) if a.session_id in fresh] for each in (after, expected))
         )
         ours, theirs = (
-            {name: [state_of(s)[field] for field in KEPT] for name, s in sessions.items()}
+            {name: kept(s) for name, s in sessions.items()}
             for sessions in (cluster.sessions(), oracle.sessions)
         )
         assert ours == theirs

@@ -24,10 +24,10 @@ RETURNS, RETURN_SESSIONS = 2.2, 3
 """One account's heaviest remark in each session adds up to this, over at least so many."""
 THREATS = 1.9
 """Just under the number of sessions with a grave comment."""
-CROWD = {DAY: 2.4, MONTH: 7.0}
-TIMES, DEVIATIONS = 1.5, 2
+CROWD = {DAY: 2.2, MONTH: 7.0}
+TIMES = 1.5
 """Within each span, attackers' heaviest remarks add up to so much, on top of so many times what is
-expected and so many of its standard deviations."""
+expected and its standard deviation."""
 PRIOR_SHARE, PRIOR_COMMENTS, MOST_SHARE = (0.005, 0.05), 200, 0.1
 """The hostile share that is expected for an unknown and for a well-known person, how much that
 guess weighs against their history, and the most that any history makes usual."""
@@ -62,7 +62,7 @@ def findings(person: Person, graph: Graph, ts: float) -> Iterator[Finding]:
         for end in [ts, *([min(ts + span / 2, max(later)), max(later)] if later else [])]:
             seen = [pair for pair in sightings if end - span < pair[1].ts <= end]
             expected = _expected(person, graph, end - span, end, span)
-            yield _crowd(seen, weights, needed + TIMES * expected + DEVIATIONS * expected**0.5)
+            yield _crowd(seen, weights, needed + TIMES * expected + expected**0.5)
             if span == MONTH:
                 yield from _returning(seen, weights)
                 grave = [pair for pair in seen if pair[1].grave]

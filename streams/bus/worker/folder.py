@@ -28,7 +28,8 @@ class DataFolder:
                 if _claim(self.path / "lock"):
                     break
             self._stamp = self.path / "topics"
-            known = self._stamp.exists() and self._stamp.read_text() == identity
+            stamped = self._stamp.read_text() if self._stamp.exists() else ""
+            known = stamped and identity.startswith(stamped)  # a later release may add a table
             if not known or clock.now() - self._stamp.stat().st_mtime > TOMBSTONES_KEPT / 2:
                 shutil.rmtree(self.tables, ignore_errors=True)
             self._stamp.write_text(identity)

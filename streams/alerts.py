@@ -42,3 +42,5 @@ class Alert(msgspec.Struct):
     threshold: float | None = None
     reason: Reason | None = None
     sessions: list[str] | None = None
+    community: str | None = None
+    meta: dict[str, str] | None = None

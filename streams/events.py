@@ -1,5 +1,6 @@
 """The events that a platform sends, and their validation."""
 
+import json
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -12,6 +13,7 @@ MAX_RECORD_BYTES = 1 << 20
 MAX_TEXT = 100_000
 MAX_ID = 256
 MAX_MENTIONS = 1000
+MAX_META_BYTES = 2048
 MILLISECONDS_FROM = 1e11
 """A larger number is milliseconds: as seconds it would be in the year 5138."""
 
@@ -38,7 +40,17 @@ class _Event(msgspec.Struct, tag_field="type", tag=str.lower, omit_defaults=True
             self.ts /= 1000
 
 
-class Post(_Event):
+class _Said(_Event):
+    """A post or a comment. Its `meta` is never read, only passed on to alerts."""
+
+    def __post_init__(self) -> None:
+        _Event.__post_init__(self)
+        meta = self.meta  # type: ignore[attr-defined]  # the last field of both
+        if meta and len(msgspec.msgpack.encode(meta)) > MAX_META_BYTES:
+            raise ValueError(f"`meta` is over the limit of {MAX_META_BYTES} bytes")
+
+
+class Post(_Said):
     """Opens a session and names its owner. Its text counts as the first comment."""
 
     session_id: Id
@@ -46,9 +58,11 @@ class Post(_Event):
     text: Text | None = None
     likes: Count | None = None
     shares: Count | None = None
+    community: Id | None = None
+    meta: dict[str, str] | None = None
 
 
-class Comment(_Event):
+class Comment(_Said):
     """A comment. The same `comment_id` with a later `ts` is an edit."""
 
     session_id: Id
@@ -57,6 +71,8 @@ class Comment(_Event):
     text: Text
     reply_to: Id | None = None
     mentions: Annotated[list[Id], msgspec.Meta(max_length=MAX_MENTIONS)] | None = None
+    community: Id | None = None
+    meta: dict[str, str] | None = None
 
 
 class Engagement(_Event):
@@ -101,7 +117,7 @@ SessionEvent = Post | Comment | Engagement | Delete
 GraphEvent = Follow | Unfollow | Profile
 Event = SessionEvent | GraphEvent
 
-ID_FIELDS = ("session_id", "comment_id", "user_id", "target_id", "reply_to")
+ID_FIELDS = ("session_id", "comment_id", "user_id", "target_id", "reply_to", "community")
 COUNT_FIELDS = ("likes", "shares", "followers", "following")
 
 _JSON = msgspec.json.Decoder(Event)
@@ -115,6 +131,18 @@ _OTHER_CODEC = "the record is neither JSON nor msgpack: Avro and Protobuf are no
 
 def decode(record: bytes | None) -> Event:
     """One event from JSON or msgpack. Most are already in canonical form, and take one call."""
+    if record and len(record) <= MAX_RECORD_BYTES:
+        try:
+            decoder = _MSGPACK if record[0] in _MSGPACK_MAPS else _JSON
+            event: Event = decoder.decode(record if record[0] else record[_FRAME:])
+            return event
+        except (ValueError, RecursionError, OverflowError):
+            pass
+    return from_fields(fields_of(record))
+
+
+def fields_of(record: bytes | None) -> object:
+    """What a record of JSON or msgpack holds."""
     if not record:
         raise BadEvent("the record is empty")
     if len(record) > MAX_RECORD_BYTES:
@@ -123,12 +151,7 @@ def decode(record: bytes | None) -> Event:
     if framed:
         record = record[_FRAME:]
     try:
-        event: Event = (_MSGPACK if packed else _JSON).decode(record)
-        return event
-    except (ValueError, RecursionError, OverflowError):
-        pass
-    try:
-        fields = (
+        fields: object = (
             msgpack.unpackb(record, timestamp=1, strict_map_key=False)
             if packed
             else msgspec.json.decode(record)
@@ -143,7 +166,7 @@ def decode(record: bytes | None) -> Event:
         raise BadEvent("the record is not valid msgpack" if packed else str(error)) from None
     if framed and not isinstance(fields, dict):
         raise BadEvent(_OTHER_CODEC)
-    return from_fields(fields)
+    return fields
 
 
 def from_fields(fields: object) -> Event:
@@ -156,8 +179,11 @@ def from_fields(fields: object) -> Event:
     for name in ID_FIELDS:
         if name in clean:
             clean[name] = _digits(clean[name])
-    if clean.get("reply_to") == "":
-        del clean["reply_to"]
+    for name in "reply_to", "community":
+        if clean.get(name) == "":
+            del clean[name]
+    if isinstance(meta := clean.get("meta"), Mapping):
+        clean["meta"] = {key: _as_text(value) for key, value in meta.items() if value is not None}
     if isinstance(mentions := clean.get("mentions"), list | tuple):
         clean["mentions"] = [_digits(user) for user in mentions]
     for name in COUNT_FIELDS:
@@ -179,6 +205,10 @@ def from_fields(fields: object) -> Event:
 
 def _digits(value: object) -> object:
     return str(value) if type(value) is int else value
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _seconds(value: str | datetime) -> float:

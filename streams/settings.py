@@ -2,11 +2,23 @@
 
 import difflib
 import os
+import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import Field, FilePath, SecretStr, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    FilePath,
+    SecretStr,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from ucd_core.config import Reading
@@ -20,6 +32,30 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 
 _SAFE_URL = r"^(https://[^\s/]+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?)(/\S*)?$"
 _EXPECTED = {"broker": "host:port", "oauth_token_url": "an https:// address"}
+
+
+def _no_handle(phrase: str) -> str:
+    if re.search(r"(^|\s)@\w|://|\bwww\.", phrase):
+        raise ValueError("handles and links are not read, so they cannot be listed")
+    return phrase
+
+
+Category = Literal["threat", "self_harm", "sexual", "privacy", "identity", "exclusion", "insult"]
+Phrase = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=64),
+    AfterValidator(_no_handle),
+]
+
+
+class Community(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
+    """One community's own rules."""
+
+    threshold: float | None = Field(default=None, gt=0, lt=1)
+    categories: tuple[Category, ...] = Field(default=get_args(Category), min_length=1)
+    always: tuple[Phrase, ...] = ()
+    never: tuple[Phrase, ...] = ()
+    exempt: tuple[str, ...] = ()
 
 
 class Settings(BaseSettings):
@@ -36,6 +72,7 @@ class Settings(BaseSettings):
     reader: Reading = "auto"
     threshold: float = Field(0.5, gt=0, lt=1)
     episode_gap: Seconds = 7 * DAY
+    communities: dict[str, Community] = {}
 
     checkpoint_every: Seconds = 5.0
     session_timeout: Seconds = 10.0
@@ -105,13 +142,32 @@ def load_settings(file: Path | None = None, **flags: object) -> Settings:
     try:
         return Settings(**chosen)  # type: ignore[arg-type]  # pydantic checks them
     except ValidationError as invalid:
-        error = invalid.errors()[0]
-        name = "".join(f" {part} ({PREFIX}{str(part).upper()})" for part in error["loc"][:1])
-        expected = _EXPECTED.get("".join(map(str, error["loc"])))
-        problem = f"expected {expected}" if expected else error["msg"]
-        raise UcdError(f"bad setting{name}: {problem}") from None
-    except SettingsError:
-        raise UcdError('bad setting UCD_OAUTH_EXTENSIONS: write it as {"name": "value"}') from None
+        raise _explained(invalid) from None
+    except SettingsError as error:
+        name = "COMMUNITIES" if '"communities"' in str(error) else "OAUTH_EXTENSIONS"
+        raise UcdError(f"bad setting {PREFIX}{name}: write it as a JSON object") from None
+
+
+def communities_of(tables: Mapping[str, object]) -> dict[str, Community]:
+    """From what the TOML file would hold under `communities`."""
+    try:
+        return TypeAdapter(dict[str, Community]).validate_python(tables)
+    except ValidationError as invalid:
+        raise _explained(invalid, "communities") from None
+
+
+def _explained(invalid: ValidationError, *within: str) -> UcdError:
+    error = invalid.errors()[0]
+    path = [*within, *(part for part in error["loc"] if isinstance(part, str))]
+    name, problem = ".".join(path), error["msg"].removeprefix("Value error, ")
+    if name in _EXPECTED:
+        problem = f"expected {_EXPECTED[name]}"
+    elif error["type"] == "extra_forbidden":
+        problem = f"a community may set {', '.join(Community.model_fields)}"
+    elif error["type"] == "tuple_type":
+        problem = 'expected a list, such as ["one", "two"]'
+    variable = f" ({PREFIX}{name.upper()})" if len(path) == 1 else ""
+    return UcdError(f"bad setting {name}".strip() + f"{variable}: {problem}")
 
 
 def _read(path: Path) -> dict[str, object]:

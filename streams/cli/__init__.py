@@ -7,6 +7,7 @@ import typer
 
 from streams.cli import files, kafka, operator
 from streams.cli.options import Chosen, ConfigFile
+from streams.cli.reading import with_file_flags
 from streams.cli.text import escape_controls
 from ucd_core.errors import UcdError
 
@@ -18,7 +19,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (*files.COMMANDS, *kafka.COMMANDS, *operator.COMMANDS):
-    app.command()(command)
+    app.command()(with_file_flags(command))
 
 
 @app.callback()

@@ -9,11 +9,7 @@ from typer import Argument, Option
 
 from streams.cli.options import (
     AsJson,
-    Columns,
     Device,
-    Encoding,
-    Files,
-    Format,
     ModelFolder,
     Reader,
     Threshold,
@@ -21,6 +17,7 @@ from streams.cli.options import (
     settings_of,
 )
 from streams.cli.outputs import replacing, write_scores
+from streams.cli.reading import FileFlags, Files
 from streams.runtime import share_the_cores
 
 SAMPLE = Path(__file__).parents[1] / "sample.jsonl"
@@ -37,19 +34,17 @@ def demo(report: ReportFile = None, as_json: AsJson = False) -> None:
     Example:
       ucd demo --report report.html
     """
-    scan([str(SAMPLE)], report=report, as_json=as_json)
+    scan([str(SAMPLE)], FileFlags(), report=report, as_json=as_json)
 
 
 def scan(
     files: Files,
+    reading: FileFlags,
     model: ModelFolder = None,
     scores: Annotated[
         Path | None, Option(metavar="CSV", help="Write session_id,final,peak for every session.")
     ] = None,
     report: ReportFile = None,
-    form: Format = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
     threshold: Threshold = None,
     device: Device = None,
     reader: Reader = None,
@@ -62,7 +57,6 @@ def scan(
       ucd scan events.jsonl.gz --scores scores.csv > alerts.jsonl
       ucd scan export.csv --map session_id=thread --map text=body --report report.html
     """
-    from streams.cli.reading import events_of
     from streams.cli.terminal import progress_bar, say_alerts
     from streams.detect.alerting.policy import Policy
     from streams.offline.scan import Scan, Scores
@@ -80,7 +74,8 @@ def scan(
             from streams.report.gather import Gatherer
 
             gatherer = Gatherer(run, kept, settings.refit_cool_down)
-        for alerts in run.run(events_of(files, form, encoding, columns, progress)):
+        refused = gatherer.on_problem if gatherer else lambda problem: None
+        for alerts in run.run(reading.events(files, progress, refused)):
             say_alerts(alerts, as_json)
             if gatherer:
                 gatherer.after_batch(alerts)
@@ -95,6 +90,7 @@ def scan(
 
 def fit(
     files: Files,
+    reading: FileFlags,
     out: Annotated[Path, Option(metavar="DIR", help="Where to write the model.")],
     method: Annotated[
         Literal["ucd", "paper"], Option(help="`paper` has no reader, and finds what is unusual.")
@@ -107,9 +103,6 @@ def fit(
         float, Option(min=0, max=1, help="The paper's energy quantile that alerts.")
     ] = 0.65,
     seed: Annotated[int, Option(min=0)] = 0,
-    form: Format = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
     device: Device = None,
 ) -> None:
     """Fit a model to unlabelled events.
@@ -120,7 +113,6 @@ def fit(
     """
     share_the_cores()
 
-    from streams.cli.reading import events_of
     from streams.cli.terminal import progress_bar, warn
     from streams.detect.alerting.policy import Policy
     from streams.refit.fitting import fit_model, teacher_of
@@ -140,9 +132,7 @@ def fit(
     )
     out.mkdir(parents=True, exist_ok=True)
     with progress_bar(log=True) as progress:
-        sample, graph = sample_of(
-            starter, Policy.of(settings), events_of(files, form, encoding, columns, progress)
-        )
+        sample, graph = sample_of(starter, Policy.of(settings), reading.events(files, progress))
         fitted = fit_model(
             sample, graph, config, teacher_of(settings, starter.network.device, progress), seed
         )
@@ -157,6 +147,7 @@ def fit(
 
 def evaluate(
     files: Files,
+    reading: FileFlags,
     labels: Annotated[
         str,
         Option(
@@ -164,9 +155,6 @@ def evaluate(
         ),
     ],
     model: ModelFolder = None,
-    form: Format = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
     threshold: Threshold = None,
     device: Device = None,
     reader: Reader = None,
@@ -180,16 +168,16 @@ def evaluate(
     """
     import msgspec
 
-    from streams.cli.reading import events_of
     from streams.cli.terminal import progress_bar, say, say_json
     from streams.detect.alerting.policy import Policy
     from streams.formats.labels import read_labels
     from streams.offline.evaluate import evaluate as measure
 
     settings = settings_of(threshold=threshold, device=device, reader=reader)
-    known = read_labels(labels, encoding, of_instagram=form == "instagram" and labels in files)
+    of_instagram = reading.form == "instagram" and labels in files
+    known = read_labels(labels, reading.encoding, of_instagram)
     with progress_bar() as progress:
-        batches = events_of(files, form, encoding, columns, progress)
+        batches = reading.events(files, progress)
         metrics = measure(model_of(settings, model), Policy.of(settings), batches, known)
     if as_json or not sys.stdout.isatty():
         return say_json([metrics])
@@ -201,10 +189,8 @@ def evaluate(
 
 def drift(
     files: Files,
+    reading: FileFlags,
     model: ModelFolder = None,
-    form: Format = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
     device: Device = None,
 ) -> None:
     """Print a JSON line for each refit that the drift monitor would ask for.
@@ -213,7 +199,6 @@ def drift(
     Example:
       ucd drift this-month.jsonl --model model
     """
-    from streams.cli.reading import events_of
     from streams.cli.terminal import progress_bar, say_json
     from streams.detect.alerting.policy import Policy
     from streams.offline.drift import DriftScan
@@ -224,7 +209,7 @@ def drift(
         Scan(model_of(settings, model), Policy.of(settings)), settings.refit_cool_down
     )
     with progress_bar() as progress:
-        for found in watched.run(events_of(files, form, encoding, columns, progress)):
+        for found in watched.run(reading.events(files, progress)):
             say_json([found._asdict()])
 
 

@@ -10,14 +10,11 @@ from typer import Option
 from streams.cli.options import (
     AsJson,
     Broker,
-    Columns,
     Device,
-    Encoding,
-    Files,
-    Format,
     Threshold,
     settings_of,
 )
+from streams.cli.reading import FileFlags, Files
 
 
 def worker(broker: Broker = None, threshold: Threshold = None, device: Device = None) -> None:
@@ -65,12 +62,10 @@ def topics(broker: Broker = None, as_json: AsJson = False) -> None:
 
 def publish(
     files: Files,
+    reading: FileFlags,
     codec: Annotated[
         Literal["msgpack", "json"], Option(help="How the records are encoded.")
     ] = "msgpack",
-    form: Format = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
     broker: Broker = None,
 ) -> None:
     """Send events from files or a pipe to the `comments` and `follows` topics.
@@ -81,14 +76,11 @@ def publish(
       tail -f events.jsonl | ucd publish -
     """
     from streams.bus.admin import feeds
-    from streams.cli.reading import events_of
     from streams.cli.terminal import progress_bar, warn
 
     settings = settings_of(broker=broker)
     with progress_bar() as progress:
-        count = feeds.publish(
-            settings, events_of(files, form, encoding, columns, progress), codec == "json"
-        )
+        count = feeds.publish(settings, reading.events(files, progress), codec == "json")
     warn(f"published {count} events")
 
 

@@ -10,23 +10,17 @@ from typer import Argument, Exit, Option
 from streams.cli.options import (
     AsJson,
     Broker,
-    Columns,
-    Encoding,
-    Format,
     ModelFolder,
     model_of,
     settings_of,
 )
+from streams.cli.reading import FileFlags, OrFiles
 from ucd_core.errors import UcdError
 
 if TYPE_CHECKING:
     from streams.bus.control.log import ControlLog
 
 REFIT_EXIT = {"promoted": 0, "rejected": 3, "failed": 4}
-
-OrFiles = Annotated[
-    list[str] | None, Argument(metavar="[FILE]...", help="Read these, and not the cluster.")
-]
 
 
 @contextmanager
@@ -174,11 +168,9 @@ def unfreeze(broker: Broker = None) -> None:
 
 def explain(
     session: Annotated[str, Argument(metavar="SESSION")],
+    reading: FileFlags,
     files: OrFiles = None,
     model: ModelFolder = None,
-    form: Format = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
     broker: Broker = None,
     as_json: AsJson = False,
 ) -> None:
@@ -192,11 +184,10 @@ def explain(
     from streams.cli import views
 
     if files:
-        from streams.cli.reading import events_of
         from streams.detect.alerting.policy import Policy
         from streams.offline.explain import explain_from_events
 
-        settings, batches = settings_of(), events_of(files, form, encoding, columns)
+        settings, batches = settings_of(), reading.events(files)
         account = explain_from_events(
             model_of(settings, model), Policy.of(settings), batches, session
         )
@@ -212,11 +203,9 @@ def explain(
 
 def user(
     user: Annotated[str, Argument(metavar="ID")],
+    reading: FileFlags,
     files: OrFiles = None,
     model: ModelFolder = None,
-    form: Format = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
     broker: Broker = None,
     as_json: AsJson = False,
 ) -> None:
@@ -230,11 +219,10 @@ def user(
     from streams.cli import views
 
     if files:
-        from streams.cli.reading import events_of
         from streams.detect.alerting.policy import Policy
         from streams.offline.explain import account_from_events
 
-        settings, batches = settings_of(), events_of(files, form, encoding, columns)
+        settings, batches = settings_of(), reading.events(files)
         account = account_from_events(model_of(settings, model), Policy.of(settings), batches, user)
     else:
         with _control(broker) as control:

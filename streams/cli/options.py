@@ -3,31 +3,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 if TYPE_CHECKING:
     from streams.settings import Settings
     from ucd_core.model import Model
 
-Files = Annotated[
-    list[str],
-    Argument(
-        metavar="FILE...", help="Events: JSON Lines, CSV or TSV, plain or .gz; - is standard input."
-    ),
-]
-Format = Annotated[
-    Literal["jsonl", "csv", "tsv", "jetstream", "instagram"] | None,
-    Option("--format", help="The files' format. By default, from their names."),
-]
-Encoding = Annotated[str | None, Option(help="The files' encoding, if it is not UTF-8.")]
-Columns = Annotated[
-    list[str] | None,
-    Option(
-        "--map",
-        metavar="FIELD=COLUMN",
-        help="Read a field from a CSV column of another name. Repeatable.",
-    ),
-]
 ModelFolder = Annotated[
     Path | None,
     Option("--model", metavar="DIR", help="A folder from `ucd fit`. By default, the starter."),

@@ -102,7 +102,7 @@ class Erasures:
             if not aimed and self.until(incident.target) is not None:
                 incident.target, changed = None, True
         if covered(session.poster, session.posted_at or 0, now):
-            session.poster, changed = None, True
+            session.poster, session.meta, changed = None, None, True
         for episode in session, session.previous:
             if episode and covered(episode.opener, episode.opened_at, now):
                 episode.opener, changed = None, True

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from streams.detect.alerting.docket import Docket
+from streams.detect.alerting.evidence import is_wanted
+from streams.detect.alerting.policy import Policy
 from streams.detect.graph.follows import Graph
 from streams.detect.incidents.case import withdraw
 from streams.detect.incidents.sorting import Sorted, sort
@@ -33,7 +35,7 @@ class FollowUp:
     docket: Docket
     config: Config
     graph: Graph
-    gap: float
+    policy: Policy
     notices: list[Notice] = field(default_factory=list)
 
     def added(self, session: Session, entry: Entry) -> None:
@@ -98,9 +100,11 @@ class FollowUp:
             session.remarks = [each for each in session.remarks if each.id_hash not in taken]
         found = []
         for entry, old in pairs:
-            found.append(sort(session, entry, self.gap))
+            found.append(sort(session, entry, self.policy.gap))
             if old or entry.weight >= SLIGHT:
-                self.notices += notices.of_remark(session, entry, old, found[-1].remark)
+                counts = is_wanted(entry, self.policy.within(session.community).rules)
+                new = found[-1].remark if counts else None
+                self.notices += notices.of_remark(session, entry, old, new)
         return found
 
     def _retract(self, old: Remark | None, change: Change, retraction: Retraction) -> None:

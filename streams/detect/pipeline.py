@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from streams.alerts import Alert
 from streams.detect.alerting.docket import Docket
-from streams.detect.alerting.evidence import add_words
+from streams.detect.alerting.evidence import Quoted, add_words
 from streams.detect.alerting.policy import Policy
 from streams.detect.follow_up import FollowUp
 from streams.detect.graph.follows import Graph
@@ -18,6 +18,7 @@ from streams.detect.people.notices import Notice
 from streams.detect.people.table import Arrival, Decided, People
 from streams.detect.scoring import batches
 from streams.detect.scoring.batches import Steps
+from streams.detect.scoring.house_rules import HouseRules
 from streams.detect.scoring.joining import Joiner, encode_windows
 from streams.detect.scoring.scorer import Scorer
 from streams.detect.sessions import episodes, fragments, updates
@@ -85,13 +86,15 @@ class Pipeline:
         entries = list(map(updates.entry_of, said))
         sessions = [self.sessions.get(event.session_id) or self._open(event) for event in said]
         yield from self._encode_again(sessions)
-        yield from batches.encode(list(filter(None, entries)))
+        rules = self._rules_for(said, sessions)
+        words = [each.for_author(e.user_id) for e, each in zip(entries, rules, strict=True) if e]
+        yield from batches.encode(list(filter(None, entries)), words, self.model.tokenizer.rank)
         if joiner := Joiner.of(self.model):
-            yield from joiner.prefetch(zip(sessions, entries, strict=True))
+            yield from joiner.prefetch(zip(sessions, entries, rules, strict=True))
 
         gap, docket = self.policy.gap, self._docket()
-        then = FollowUp(docket, self.model.config, self.graph, gap)
-        for event, entry, session in zip(said, entries, sessions, strict=True):
+        then = FollowUp(docket, self.model.config, self.graph, self.policy)
+        for event, entry, session, own in zip(said, entries, sessions, rules, strict=True):
             if event.ts - session.last_ts >= gap and episodes.opens(session, event, entry, gap):
                 if self.on_scored:
                     docket.close(session)
@@ -105,7 +108,7 @@ class Pipeline:
                 then.deleted(session, event, change)
             elif change and entry:
                 if joiner and (before := fragments.before(session.window, entry)):
-                    yield from joiner.join(entry, before)
+                    yield from joiner.join(entry, before, own)
                 if change is Change.ADDED:
                     then.added(session, entry)
                 else:
@@ -117,7 +120,12 @@ class Pipeline:
     ) -> Steps[list[Decided]]:
         """Apply notices to a people table, and return its campaigns' alerts."""
         decided = people.apply(notices, self.judge, arrival)
-        yield from add_words([(item, item.text) for _, alert in decided for item in alert.evidence])
+        quoted = [
+            Quoted(item, item.text, self.policy.within(alert.community).rules)
+            for _, alert in decided
+            for item in alert.evidence
+        ]
+        yield from add_words(quoted, self.model)
         return decided
 
     def review(self, sessions: Sequence[Session]) -> Steps[list[Alert]]:
@@ -141,13 +149,24 @@ class Pipeline:
         self.sessions[event.session_id] = session
         return session
 
+    def _rules_for(self, events: list[SessionEvent], sessions: list[Session]) -> list[HouseRules]:
+        """Those of the community that each event's session will have by then."""
+        if not self.policy.communities:
+            return [self.policy.rules] * len(events)
+        names, rules = {each.session_id: each.community for each in sessions}, []
+        for event in events:
+            name = names[event.session_id] or getattr(event, "community", None)
+            names[event.session_id] = name
+            rules.append(self.policy.within(name).rules)
+        return rules
+
     def _encode_again(self, sessions: Iterable[Session]) -> Steps[None]:
         """The comments that an earlier model encoded."""
         version, windows = self.model.version, []
         for session in sessions:
             if session.model != version:
                 session.model = version
-                windows.append(session.window)
+                windows.append((session.window, self.policy.within(session.community).rules))
         yield from encode_windows(self.model, windows)
 
     def _docket(self) -> Docket:

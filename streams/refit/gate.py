@@ -35,7 +35,7 @@ def _rescored(
         snapshot.window = list(map(copy, snapshot.window))
     entries = [entry for snapshot in copies for entry in snapshot.window]
     scorer = Scorer(model, graph)
-    scorer.run(encode_windows(model, [snapshot.window for snapshot in copies]))
+    scorer.run(encode_windows(model, [(each.window, Policy.rules) for each in copies]))
     for snapshot in copies:
         snapshot.pooled = pooled_of(snapshot.window)
     scorer.run(batches.score(copies))

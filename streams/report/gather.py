@@ -1,12 +1,13 @@
 """Collects what the report shows while a scan runs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from streams.alerts import Alert
 from streams.detect.drift.monitor import Drift
 from streams.detect.sessions.snapshot import Snapshot
 from streams.detect.sessions.window import id_hash
+from streams.formats.source import Problem
 from streams.offline.drift import DriftScan
 from streams.offline.scan import Scan, Scores
 from ucd_core.arrays import Floats
@@ -30,7 +31,11 @@ class Gatherer:
         self.history: dict[str, list[tuple[float, float]]] = defaultdict(list)
         self.worst: dict[str, Snapshot] = {}
         self.points: dict[str, Floats] = {}
+        self.refused: Counter[str] = Counter()
         self._every = 1
+
+    def on_problem(self, problem: Problem) -> None:
+        self.refused[problem.reason] += 1
 
     def after_batch(self, alerts: list[Alert]) -> None:
         for alert in alerts:

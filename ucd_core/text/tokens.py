@@ -14,15 +14,15 @@ import numpy as np
 
 from ucd_core.arrays import Ints, offsets, spans
 from ucd_core.text.identities import IDENTITY, IDENTITY_WORDS
-from ucd_core.text.spelling import LONGEST_WORD, close_up, plain, respell
+from ucd_core.text.spelling import LONGEST_WORD, Rank, close_up, plain, respell
 
 EMPTY, HANDLE, LINK, NUMBER = "<empty>", "<handle>", "<link>", "<number>"
 SPECIAL = (EMPTY, HANDLE, LINK, NUMBER, IDENTITY)
 GRAMS = 12
 CACHED_CHUNKS = 200_000
 
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # scripts written without spaces
-_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])"
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # scripts written without spaces
+_LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0dff])"
 _WORD = re.compile(rf"\$?{_LETTER}+(?:[*@$!|]{{1,4}}{_LETTER}+)*(?:\*{{2,}}|\$+)?|(\S)\1*")
 _PART = re.compile(rf"{_LETTER}+|(\S)\1*")
 _HANDLE = re.compile(r"@\w[\w.\-]*")
@@ -46,48 +46,18 @@ class Tokens:
         return Tokens(self.ids[spans(offsets(self.lengths)[texts], lengths)], lengths, self.grams)
 
 
-class Tokenizer:
-    """Caches each whitespace-separated chunk, so a word is analysed once."""
+class Splitter:
+    """Finds the words of a text, given the words that are known."""
 
-    def __init__(self, fingerprints: Iterable[int], gram_buckets: int) -> None:
-        self._rows = {mark: row for row, mark in enumerate(fingerprints)}
-        self._gram_buckets = gram_buckets
-        self.forget()
-
-    def forget(self) -> None:
-        """Drop every cached piece of text."""
-        self._chunks: dict[str, tuple[int, ...]] = {}
-        self._unknown: dict[str, int] = {}
-        self._grams = np.zeros((1024, GRAMS), np.int64)
-
-    def rank(self, word: str) -> int | None:
-        return self._rows.get(crc32(word.encode()))
+    def __init__(self, rank: Rank) -> None:
+        self.rank = rank
 
     def words(self, text: str) -> list[str]:
         """The words of a text as the network reads them, with disguises undone."""
         return [word for chunk in self._split(text) for word in self._words(chunk)] or [EMPTY]
 
-    def __call__(self, texts: Sequence[str]) -> Tokens:
-        if max(len(self._chunks), len(self._unknown)) > CACHED_CHUNKS:
-            self.forget()
-        cached, learn = self._chunks.get, self._learn
-        ids: list[int] = []
-        ends = [0]
-        for text in texts:
-            ids.extend(chain.from_iterable([cached(c) or learn(c) for c in self._split(text)]))
-            if len(ids) == ends[-1]:
-                ids.append(self._id(EMPTY))
-            ends.append(len(ids))
-        return Tokens(np.array(ids, np.int64), np.diff(ends), self._grams)
-
     def _split(self, text: str) -> list[str]:
         return close_up(plain(text), self.rank).split()
-
-    def _learn(self, chunk: str) -> tuple[int, ...]:
-        ids = tuple([self._id(token_of(word)) for word in self._words(chunk)])
-        if len(chunk) <= LONGEST_WORD:
-            self._chunks[chunk] = ids
-        return ids
 
     def _words(self, chunk: str) -> list[str]:
         if chunk.isascii() and chunk.isalpha():
@@ -112,6 +82,41 @@ class Tokenizer:
         if word.isalnum() or "*" in word:
             return [word[:LONGEST_WORD]]
         return [part[1] or part[0][:LONGEST_WORD] for part in _PART.finditer(word)]
+
+
+class Tokenizer(Splitter):
+    """Caches each whitespace-separated chunk, so a word is analysed once."""
+
+    def __init__(self, fingerprints: Iterable[int], gram_buckets: int) -> None:
+        rows = {mark: row for row, mark in enumerate(fingerprints)}
+        super().__init__(lambda word: rows.get(crc32(word.encode())))
+        self._gram_buckets = gram_buckets
+        self.forget()
+
+    def forget(self) -> None:
+        """Drop every cached piece of text."""
+        self._chunks: dict[str, tuple[int, ...]] = {}
+        self._unknown: dict[str, int] = {}
+        self._grams = np.zeros((1024, GRAMS), np.int64)
+
+    def __call__(self, texts: Sequence[str]) -> Tokens:
+        if max(len(self._chunks), len(self._unknown)) > CACHED_CHUNKS:
+            self.forget()
+        cached, learn = self._chunks.get, self._learn
+        ids: list[int] = []
+        ends = [0]
+        for text in texts:
+            ids.extend(chain.from_iterable([cached(c) or learn(c) for c in self._split(text)]))
+            if len(ids) == ends[-1]:
+                ids.append(self._id(EMPTY))
+            ends.append(len(ids))
+        return Tokens(np.array(ids, np.int64), np.diff(ends), self._grams)
+
+    def _learn(self, chunk: str) -> tuple[int, ...]:
+        ids = tuple([self._id(token_of(word)) for word in self._words(chunk)])
+        if len(chunk) <= LONGEST_WORD:
+            self._chunks[chunk] = ids
+        return ids
 
     def _id(self, word: str) -> int:
         row = self.rank(word)

@@ -7,6 +7,7 @@ import msgspec
 
 from streams.alerts import Alert, Evidence, Reason, Status
 from streams.detect.alerting import evidence
+from streams.detect.alerting.evidence import Quoted
 from streams.detect.alerting.policy import Policy, alert_id, clear, incident_id, score_of
 from streams.detect.incidents.case import Case, attacks_of, case_of, pooled_in, view_of
 from streams.detect.incidents.sorting import Sorted, sort_afresh
@@ -25,6 +26,7 @@ class _Item(NamedTuple):
     snapshot: Snapshot
     incident: Incident
     case: Case
+    policy: Policy  # its community's
     joined: bool = False
     worse: bool = False
     reason: Reason | None = None  # why it may have to be cleared
@@ -38,7 +40,6 @@ class Docket:
         self._model, self._policy = model, policy
         self._weighs = model.config.reads_hostility
         self._thorough = thorough or not self._weighs
-        self._needed = [policy.next_logit(band) for band in range(3)]
         self._items: list[_Item] = []
         self._may_rise: set[Incident] = set()  # within this batch
         self._may_fall: set[Incident] = set()
@@ -54,7 +55,8 @@ class Docket:
             highest = max(
                 pooled_in(view, incident, attacks) + self._model.most_rise, floor_of(view)
             )
-            if highest < self._needed[0 if incident in self._may_fall else incident.standing.band]:
+            band = 0 if incident in self._may_fall else incident.standing.band
+            if highest < self._policy.within(session.community).next_logit(band):
                 return
         self._may_rise.add(incident)
         self._items.append(self._item(session, ts, incident)._replace(joined=joined, worse=worse))
@@ -81,7 +83,7 @@ class Docket:
     def decide(self) -> Steps[list[Alert]]:
         yield from batches.score([*(item.snapshot for item in self._items), *self._closings])
         alerts, replaced = [], set()
-        quoted: list[tuple[Evidence, str]] = []
+        quoted: list[Quoted] = []
         for item in self._items:
             standing, whole = item.incident.standing, item.closing
             if whole is None:
@@ -93,7 +95,7 @@ class Docket:
                 whole.score = max(so_far, item.snapshot.score, standing.score)
                 replaced.add(id(whole))
         self.snapshots += self._closings
-        yield from evidence.add_words(quoted)
+        yield from evidence.add_words(quoted, self._model)
         return alerts
 
     def _may_stand(self, incident: Incident) -> bool:
@@ -103,19 +105,27 @@ class Docket:
         case = case_of(session, incident)
         snapshot = Snapshot.of(session, ts, case.view)
         snapshot.pooled = pooled_in(case.view, incident, attacks_of(session, incident))
-        return _Item(snapshot, incident, case)
+        snapshot.incident = incident
+        return _Item(snapshot, incident, case, self._policy.within(session.community))
 
     def _rise(self, item: _Item) -> Status | None:
         """Incidents share a thread's milder comments, so a second one must stand by itself."""
         session, incident, standing = item.snapshot.session, item.incident, item.incident.standing
         first = standing.level or not session.raised.get(incident.episode)
-        if not (first or item.case.strength >= self._needed[0] or not self._weighs):
+        if not (first or item.case.strength >= item.policy.next_logit(0) or not self._weighs):
+            return None
+        if not (standing.band or self._is_wanted(item)):
             return None
         named = len(item.case.aggressors)
-        status = self._policy.advance(standing, item.snapshot.score, named, item.joined, item.worse)
+        status = item.policy.advance(standing, item.snapshot.score, named, item.joined, item.worse)
         if status == "raised":
             standing.name = session.name_next(incident.episode)
         return status
+
+    def _is_wanted(self, item: _Item) -> bool:
+        rules = item.policy.rules
+        found = evidence.evidence_in(item.case, item.snapshot.weights, rules)
+        return any(evidence.is_wanted(entry, rules) for entry, _ in found)
 
     def _fall(self, item: _Item) -> Status | None:
         """Kind comments may have thinned the window since, so the remarks that are left decide."""
@@ -123,12 +133,12 @@ class Docket:
         left = score_of(item.case.strength) if self._weighs else score
         if not standing.band:
             return None
-        if self._policy.band(left):
-            standing.score = min(standing.score, max(score, self._policy.threshold))
+        if item.policy.band(left):
+            standing.score = min(standing.score, max(score, item.policy.threshold))
             return None
         return clear(standing, min(score, left))
 
-    def _alert(self, item: _Item, status: Status, quoted: list[tuple[Evidence, str]]) -> Alert:
+    def _alert(self, item: _Item, status: Status, quoted: list[Quoted]) -> Alert:
         snapshot, standing = item.snapshot, item.incident.standing
         name = snapshot.session.session_id
         alert = Alert(
@@ -143,19 +153,24 @@ class Docket:
             None,
             [],
             incident_id=incident_id(standing),
-            threshold=self._policy.threshold,
+            threshold=item.policy.threshold,
             reason=item.reason,
+            community=snapshot.community,
+            meta=snapshot.meta,
         )
         if status != "cleared":
             case = item.case if self._weighs else case_by_attention(snapshot)
             alert.aggressors, alert.target_user_id = case.aggressors, case.target
-            categories = list(standing.categories)
-            for entry, weight in evidence.evidence_in(case, snapshot.weights):
+            categories, rules = list(standing.categories), item.policy.rules
+            found = evidence.evidence_in(case, snapshot.weights, rules)
+            alert.meta = evidence.laid_over(snapshot.meta, found[0][0].meta if found else None)
+            for entry, weight in found:
                 text = evidence.shown(entry)
                 alert.evidence.append(
                     Evidence(entry.comment_id, entry.user_id, text, round(weight, 3), [], name)
                 )
-                quoted.append((alert.evidence[-1], evidence.as_read(case.view, entry, self._model)))
+                read = evidence.as_read(case.view, entry, self._model)
+                quoted.append(Quoted(alert.evidence[-1], read, rules))
                 categories += evidence.categories_of(entry)
             alert.categories = standing.categories = evidence.worst_first(categories)
         return alert

@@ -1,10 +1,13 @@
 """The comments that show an attack, and what kind of attack they are."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from streams.alerts import Evidence
 from streams.detect.incidents.case import Case
 from streams.detect.scoring.batches import Steps, weightiest_words
+from streams.detect.scoring.house_rules import HouseRules, Ruled, always_in
+from streams.detect.scoring.scorer import WORDS
 from streams.detect.sessions.remarks import HOSTILE, SLIGHT
 from streams.detect.sessions.window import Entry
 from ucd_core.cues import CATEGORIES, Cue
@@ -15,6 +18,14 @@ from ucd_core.text.disguises import rejoined
 EVIDENCE = 5
 _NAMES = [category.name.lower() for category in CATEGORIES]
 _GRAVE = CATEGORIES[: CATEGORIES.index(Cue.IDENTITY)]
+
+
+class Quoted(NamedTuple):
+    """A piece of evidence, with the text that was read and the rules that it was read by."""
+
+    item: Evidence
+    text: str
+    rules: HouseRules
 
 
 def as_read(window: list[Entry], entry: Entry, model: Model) -> str:
@@ -44,7 +55,21 @@ def worst_first(categories: Iterable[str]) -> list[str]:
     return sorted(set(categories), key=_NAMES.index)
 
 
-def evidence_in(case: Case, weights: Sequence[float]) -> list[tuple[Entry, float]]:
+def is_wanted(entry: Entry, rules: HouseRules) -> bool:
+    """Whether its community cares about what it is. Without the reader that cannot be told."""
+    if len(rules.categories) == len(_NAMES) or not entry.cue(Cue.INSULT):
+        return True
+    return bool(always_in(entry.fired)) or not rules.categories.isdisjoint(categories_of(entry))
+
+
+def laid_over(post: dict[str, str] | None, comment: dict[str, str] | None) -> dict[str, str] | None:
+    """The `meta` of an alert."""
+    return (post or {}) | (comment or {}) or None
+
+
+def evidence_in(
+    case: Case, weights: Sequence[float], rules: HouseRules
+) -> list[tuple[Entry, float]]:
     """The aggressors' heaviest comments, grave ones first. Where it names nobody, anybody's."""
     ranked = sorted(
         zip(case.view, weights, strict=True),
@@ -53,11 +78,15 @@ def evidence_in(case: Case, weights: Sequence[float]) -> list[tuple[Entry, float
     theirs = [p for p in ranked if p[0].id_hash in case.attacks and p[0].user_id in case.aggressors]
     if theirs and theirs[0][0].grave < GRAVE <= ranked[0][0].grave:
         theirs.insert(0, ranked[0])  # an answer, but the cause of the alert
-    return (theirs or [pair for pair in ranked if pair[1] >= ranked[0][1] / 2])[:EVIDENCE]
+    found = theirs or [pair for pair in ranked if pair[1] >= ranked[0][1] / 2]
+    return sorted(found, key=lambda pair: not is_wanted(pair[0], rules))[:EVIDENCE]
 
 
-def add_words(evidence: Sequence[tuple[Evidence, str]]) -> Steps[None]:
-    """Each piece comes with the text that was read."""
-    words = yield from weightiest_words([text for _, text in evidence if text])
-    for item, text in evidence:
-        item.words = list(words.get(text, ()))
+def add_words(quoted: Sequence[Quoted], model: Model) -> Steps[None]:
+    ruled = []
+    for item, text, rules in quoted:
+        own = rules.for_author(item.user_id)
+        ruled.append(own.apply(text, model.tokenizer.rank) if own else Ruled(text))
+    words = yield from weightiest_words([text for text, _ in ruled if text])
+    for (item, *_), (text, fired) in zip(quoted, ruled, strict=True):
+        item.words = list(dict.fromkeys([*always_in(fired), *words.get(text, ())]))[:WORDS]

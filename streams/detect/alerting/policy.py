@@ -2,14 +2,19 @@
 
 import hashlib
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from streams.alerts import Status
+from streams.detect.scoring.house_rules import HouseRules
 from streams.detect.sessions.remarks import Standing
-from streams.settings import DAY, Settings
+from streams.settings import DAY, Community, Settings
 
 MOST_ALERTS = 10
 """About one incident or campaign. The last is kept for its clearing."""
+ANY_OTHER = "*"
+"""The name of the rules for a session whose community has none, or that has no community."""
 
 
 @dataclass(frozen=True)
@@ -18,10 +23,26 @@ class Policy:
 
     threshold: float = 0.5
     gap: float = 7 * DAY
+    communities: Mapping[str, Community] = field(default_factory=dict)
+    rules: HouseRules = HouseRules(Community())  # noqa: RUF009  # it never changes
 
     @classmethod
     def of(cls, settings: Settings) -> "Policy":
-        return cls(settings.threshold, settings.episode_gap)
+        return cls(settings.threshold, settings.episode_gap, settings.communities)
+
+    def within(self, community: str | None) -> "Policy":
+        """With that community's threshold and rules."""
+        name = community if community and community in self.communities else ANY_OTHER
+        if name not in self._within:
+            own = self.communities.get(name, Community())
+            self._within[name] = Policy(
+                own.threshold or self.threshold, self.gap, {}, HouseRules(own)
+            )
+        return self._within[name]
+
+    @cached_property
+    def _within(self) -> dict[str, "Policy"]:
+        return {}
 
     @property
     def severe(self) -> float:

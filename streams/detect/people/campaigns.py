@@ -10,7 +10,7 @@ from streams.detect.graph.follows import Graph
 from streams.detect.incidents.case import most_hostile
 from streams.detect.people.notices import Sighting
 from streams.detect.people.person import Campaign, Person
-from streams.detect.people.rules import MONTH, Seen, findings
+from streams.detect.people.rules import MONTH, Finding, Seen, findings
 from streams.detect.sessions.names import is_person
 from streams.detect.sessions.remarks import Standing
 
@@ -31,13 +31,15 @@ class Judge:
         if campaign is None or first - campaign.last_ts > MONTH:
             name = f"\0campaign\0{person.user_id}\0{first:.3f}"
             campaign = person.campaign = Campaign(Standing(name), first)
+            campaign.community = sighting.community
             for row in person.rows:
                 row.counted = False
         grave = any(each.grave for row, each in person.sightings() if row.counted)
         _count(campaign, seen)
         named = len(most_hostile(campaign.force, person.user_id))
         worse = not grave and any(each.grave for _, each in seen)
-        status = self.policy.advance(campaign.standing, score_of(logit), named, True, worse)
+        policy = self.policy.within(campaign.community)
+        status = policy.advance(campaign.standing, score_of(logit), named, True, worse)
         return self._alert(person, campaign, status, sighting.ts) if status else None
 
     def after_loss(self, person: Person, lost: Seen, ts: float, reason: Reason) -> Alert | None:
@@ -74,10 +76,12 @@ class Judge:
 
     def _assess(self, person: Person, ts: float) -> tuple[float, Seen]:
         """The strongest rule's logit, and the sightings of every rule that is met."""
-        found, needed = list(findings(person, self.graph, ts)), self.policy.next_logit(0)
-        met = (each for each in found if each.logit >= needed and _spans_sessions(each.seen))
-        seen = {id(pair[0]): pair for each in met for pair in each.seen}
+        found = findings(person, self.graph, ts)
+        seen = {id(pair[0]): pair for each in filter(self._is_met, found) for pair in each.seen}
         return max((each.logit for each in found), default=-math.inf), list(seen.values())
+
+    def _is_met(self, finding: Finding) -> bool:
+        return finding.logit >= self.policy.within(finding.community).next_logit(0)
 
     def _alert(
         self,
@@ -102,19 +106,24 @@ class Judge:
             [],
             kind="campaign",
             incident_id=incident_id(standing),
-            threshold=self.policy.threshold,
+            threshold=self.policy.within(campaign.community).threshold,
             reason=reason,
             sessions=sessions,
+            community=campaign.community,
         )
         if status != "cleared":
             counted = [each for row, each in person.sightings() if row.counted]
             alert.aggressors = most_hostile(campaign.force, person.user_id)
-            alert.evidence = self._evidence(counted, ts)
+            alert.evidence, alert.meta = self._evidence(counted, ts)
             found = (category for each in counted for category in each.categories)
             alert.categories = standing.categories = worst_first([*standing.categories, *found])
         return alert
 
-    def _evidence(self, counted: list[Sighting], ts: float) -> list[Evidence]:
+    def _evidence(
+        self, counted: list[Sighting], ts: float
+    ) -> tuple[list[Evidence], dict[str, str] | None]:
+        """With the first one's `meta`."""
+
         def text(each: Sighting) -> str:
             return each.text if ts - each.ts < self.policy.gap else ""
 
@@ -124,12 +133,7 @@ class Judge:
         return [
             Evidence(each.comment_id, each.user_id, text(each), each.weight, [], each.session_id)
             for each in ranked[:EVIDENCE]
-        ]
-
-
-def _spans_sessions(seen: Seen) -> bool:
-    """However low the threshold is set."""
-    return len({each.session_id for _, each in seen}) > 1
+        ], ranked[0].meta
 
 
 def _count(campaign: Campaign, seen: Seen) -> None:
@@ -138,6 +142,8 @@ def _count(campaign: Campaign, seen: Seen) -> None:
             continue
         row.counted, campaign.count = True, campaign.count + 1
         campaign.last_ts = max(campaign.last_ts, min(each.ts, row.dated + MONTH))
+        if each.community != campaign.community:
+            campaign.community = None
         if is_person(each.user_id):
             _add(campaign.force, each.user_id, campaign.force.get(each.user_id, 0) + each.weight)
         latest = max(campaign.sessions.get(each.session_id, each.ts), each.ts)

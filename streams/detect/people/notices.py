@@ -2,7 +2,7 @@
 
 import msgspec
 
-from streams.detect.alerting.evidence import categories_of, shown
+from streams.detect.alerting.evidence import categories_of, laid_over, shown
 from streams.detect.graph.follows import Graph
 from streams.detect.sessions.names import is_person
 from streams.detect.sessions.remarks import Remark
@@ -31,6 +31,8 @@ class Sighting(msgspec.Struct, array_like=True, tag=0, gc=False):
     grave: bool
     categories: list[str]
     text: str
+    community: str | None = None
+    meta: dict[str, str] | None = None  # its own, laid over its post's
 
 
 class Audience(msgspec.Struct, array_like=True, tag=1, gc=False):
@@ -89,10 +91,9 @@ def of_remark(
     if was and was != now:
         notices.append(Retraction(was, *place, removed=True))
     if now and now != was:
-        weight, grave = round(entry.weight, 3), entry.grave >= GRAVE
-        notices.append(
-            Sighting(now, *place, entry.user_id, weight, grave, categories_of(entry), shown(entry))
-        )
+        kind = round(entry.weight, 3), entry.grave >= GRAVE, categories_of(entry)
+        setting = session.community, laid_over(session.meta, entry.meta)
+        notices.append(Sighting(now, *place, entry.user_id, *kind, shown(entry), *setting))
     return notices
 
 

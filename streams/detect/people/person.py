@@ -36,6 +36,7 @@ class Campaign(msgspec.Struct, array_like=True, gc=False):
     count: int = 0
     force: dict[str, float] = {}  # of each aggressor
     sessions: dict[str, float] = {}  # with the time of the latest sighting in each
+    community: str | None = None  # if all of its sightings are from one
 
 
 class Person(msgspec.Struct, array_like=True, gc=False):

@@ -50,12 +50,25 @@ class Finding(NamedTuple):
     def logit(self) -> float:
         return SLOPE * math.log(self.ratio + 1e-3)
 
+    @property
+    def community(self) -> str | None:
+        names = {each.community for _, each in self.seen}
+        return names.pop() if len(names) == 1 else None
 
-def findings(person: Person, graph: Graph, ts: float) -> Iterator[Finding]:
+
+def findings(person: Person, graph: Graph, ts: float) -> list[Finding]:
     """Over the spans that hold `ts`. Those that end later matter for a sighting that came late."""
     sightings = person.sightings()
-    if len({each.session_id for _, each in sightings}) < 2:
-        return
+    found = _findings(person, sightings, graph, ts) if _spans_sessions(sightings) else ()
+    return [each for each in found if _spans_sessions(each.seen)]
+
+
+def _spans_sessions(seen: Seen) -> bool:
+    """However low the threshold is set, one session is no campaign."""
+    return any(each.session_id != seen[0][1].session_id for _, each in seen)
+
+
+def _findings(person: Person, sightings: Seen, graph: Graph, ts: float) -> Iterator[Finding]:
     weights = _closeness(person.user_id, sightings, graph)
     for span, needed in CROWD.items():
         later = [each.ts for _, each in sightings if ts < each.ts < ts + span]

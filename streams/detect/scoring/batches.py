@@ -9,10 +9,14 @@ from collections.abc import Generator, Sequence
 from typing import NamedTuple, TypeVar
 
 import msgspec
+import numpy as np
 
+from streams.detect.scoring.house_rules import ALWAYS_WEIGHT, Fired, WordRules, always_in
 from streams.detect.sessions.snapshot import Snapshot
-from streams.detect.sessions.window import Entry
+from streams.detect.sessions.window import KEPT_TEXT, Entry
 from ucd_core.arrays import Floats
+from ucd_core.cues import HOSTILE_CUES
+from ucd_core.text.spelling import Rank
 
 Result = TypeVar("Result")
 
@@ -38,11 +42,17 @@ class Encoding(msgspec.Struct, gc=False):
     grave: float
     cues: bytes
     read: bool
+    fired: tuple[Fired, ...] = ()
+
+    def raise_to(self, weight: float) -> None:
+        cues = np.frombuffer(self.cues, np.float16).copy()
+        cues[HOSTILE_CUES] = np.maximum(cues[HOSTILE_CUES], weight)
+        self.cues, self.hostility = cues.tobytes(), max(self.hostility, weight)
 
     def give_cues(self, entry: Entry) -> None:
         entry.hostility, entry.defends = self.hostility, self.defends
         entry.addressed, entry.grave = self.addressed, self.grave
-        entry.cues, entry.read, entry.parts = self.cues, self.read, 1
+        entry.cues, entry.read, entry.parts, entry.fired = self.cues, self.read, 1, self.fired
 
 
 class SessionScore(msgspec.Struct, gc=False):
@@ -65,14 +75,31 @@ class Scores(NamedTuple):
 Steps = Generator[Batch, Scores, Result]
 
 
-def encode(entries: Sequence[Entry]) -> Steps[None]:
+def read(
+    texts: Sequence[str], rules: Sequence[WordRules | None], rank: Rank
+) -> Steps[list[Encoding]]:
+    """Each text, under its own community's `rules`."""
+    ruled = {at: each.apply(texts[at], rank) for at, each in enumerate(rules) if each}
+    asked = list(texts)
+    for at, each in ruled.items():
+        asked[at] = each.text
+    encodings = (yield Batch(texts=asked)).encodings if asked else []
+    for at, (_, fired) in ruled.items():
+        encoding, encodings[at].fired = encodings[at], fired
+        if len(asked[at]) <= KEPT_TEXT:
+            encoding.text = texts[at][:KEPT_TEXT]
+        if always_in(fired):
+            encoding.raise_to(ALWAYS_WEIGHT)
+    return encodings
+
+
+def encode(entries: Sequence[Entry], rules: Sequence[WordRules | None], rank: Rank) -> Steps[None]:
     """Fill in each entry's encoding. One that was retracted keeps its cues, if they still fit."""
-    if entries:
-        scores = yield Batch(texts=[entry.text for entry in entries])
-        for entry, read in zip(entries, scores.encodings, strict=True):
-            entry.text, entry.vector, entry.unfamiliar = read.text, read.vector, read.unfamiliar
-            if not (entry.retracted and len(entry.cues) == len(read.cues)):
-                read.give_cues(entry)
+    encodings = yield from read([entry.text for entry in entries], rules, rank)
+    for entry, found in zip(entries, encodings, strict=True):
+        entry.text, entry.vector, entry.unfamiliar = found.text, found.vector, found.unfamiliar
+        if not (entry.retracted and len(entry.cues) == len(found.cues)):
+            found.give_cues(entry)
 
 
 def score(snapshots: Sequence[Snapshot]) -> Steps[None]:

@@ -7,6 +7,7 @@ from operator import attrgetter
 from streams.detect.graph.follows import Graph
 from streams.detect.sessions import episodes
 from streams.detect.sessions.names import named_by
+from streams.detect.sessions.remarks import Incident
 from streams.detect.sessions.window import Entry, Session
 from ucd_core.arrays import Floats
 from ucd_core.nn.pooling import grave_floor, pooled
@@ -38,6 +39,9 @@ class Snapshot:
     social: tuple[int, int] | None
     pooled: float
     final: bool  # taken for its score alone, after the last event of an episode
+    community: str | None
+    meta: dict[str, str] | None  # the post's
+    incident: Incident | None = None  # whose view `window` is. Its `standing` changes later
     score: float = 0.0
     point: Floats | None = None
     weights: Sequence[float] = ()  # each comment's hostility, or for the paper its attention
@@ -64,6 +68,8 @@ class Snapshot:
             None if likes is None and shares is None else (likes or 0, shares or 0),
             pooled_of(window),
             final,
+            session.community,
+            session.meta,
         )
 
     def thread(self, graph: Graph | None) -> Thread:

@@ -58,6 +58,7 @@ def entry_of(event: SessionEvent) -> Entry | None:
             event.text,
             id_hash(event.reply_to) if event.reply_to and replies else None,
             mentions_of(event),
+            meta=event.meta,
         )
     if type(event) is Post and event.text:
         ts, mentions = event.ts, mentions_of(event)
@@ -72,6 +73,7 @@ def deleted_by(event: Delete) -> tuple[int, ...]:
 
 
 def apply(session: Session, event: SessionEvent, entry: Entry | None, gap: float) -> Change:
+    session.community = session.community or getattr(event, "community", None)
     if event.ts <= session.deleted_at and not (isinstance(event, Delete) and event.comment_id):
         return Change.NONE
     if 0 < event.ts - session.last_ts < gap:
@@ -86,6 +88,8 @@ def apply(session: Session, event: SessionEvent, entry: Entry | None, gap: float
 def _count(session: Session, event: Post | Engagement) -> None:
     if isinstance(event, Post) and (session.posted_at is None or event.ts < session.posted_at):
         session.poster, session.posted_at = event.user_id, event.ts
+    if isinstance(event, Post) and event.meta and session.meta is None:
+        session.meta = event.meta
     if event.likes is not None and (event.ts, event.likes) > (session.likes_at, session.likes or 0):
         session.likes, session.likes_at = event.likes, event.ts
     if event.shares is not None and (event.ts, event.shares) > (
@@ -101,7 +105,7 @@ def _write(session: Session, entry: Entry) -> Change:
             return Change.NONE
         if old.weight >= SLIGHT and entry.weight < old.weight - SOFTENED_BY:
             entry.stand_in_for(old)
-        entry.ts = old.ts
+        entry.ts, entry.meta = old.ts, entry.meta or old.meta
         session.window[session.window.index(old)] = entry
         return _revising(old)
     revised = session.gone.get(entry.id_hash)

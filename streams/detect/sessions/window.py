@@ -34,7 +34,7 @@ def id_hash(comment_id: str) -> int:
 
 
 class Entry(msgspec.Struct, array_like=True, gc=False):
-    """A comment in a window. The fields from `vector` on belong to `Session.model`.
+    """A comment in a window. The fields from `vector` to `fired` belong to `Session.model`.
 
     Snapshots share entries, so a later event replaces an entry and never changes it.
     """
@@ -57,6 +57,8 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     read: bool = False  # by the reader
     parts: int = 1  # its cues are those of so many messages, read as one, of which it is the last
     retracted: bool = False  # its cues are those of a text that was unsent or edited away
+    fired: tuple[tuple[str, str], ...] = ()  # its community's rules that had a part in its cues
+    meta: dict[str, str] | None = None
 
     @property
     def weight(self) -> float:
@@ -72,6 +74,7 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
         self.user_id, self.reply_to, self.mentions = old.user_id, old.reply_to, old.mentions
         self.hostility, self.defends, self.addressed = old.hostility, old.defends, old.addressed
         self.grave, self.cues, self.read, self.retracted = old.grave, old.cues, old.read, True
+        self.fired = old.fired
 
 
 class Episode(msgspec.Struct, array_like=True, gc=False):
@@ -109,6 +112,8 @@ class Session(msgspec.Struct, array_like=True, gc=False):
     incidents: list[Incident] = []
     raised: dict[float, int] = {}  # how many incidents have alerted in each recent episode
     previous: Episode | None = None  # whose comments and incidents are still here
+    community: str | None = None  # the first that it was given
+    meta: dict[str, str] | None = None  # the post's
 
     @property
     def owner(self) -> str | None:

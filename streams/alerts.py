@@ -1,5 +1,6 @@
 """The alerts that come out."""
 
+import re
 from typing import Literal
 
 import msgspec
@@ -8,6 +9,7 @@ Status = Literal["raised", "escalated", "cleared"]
 Reason = Literal["deleted", "erased"]
 MOST_NAMED = 100
 """Aggressors in an alert, and sessions in a campaign's."""
+ID = re.compile(r"[0-9a-f]{24}")
 
 
 class Evidence(msgspec.Struct):
@@ -44,3 +46,16 @@ class Alert(msgspec.Struct):
     sessions: list[str] | None = None
     community: str | None = None
     meta: dict[str, str] | None = None
+
+    def is_called(self, name: str) -> bool:
+        return name in (self.alert_id, self.incident_id)
+
+
+def decode(record: bytes | None) -> Alert | None:
+    """From JSON or msgpack. None for anything else."""
+    try:
+        codec = msgspec.json if record and record.startswith(b"{") else msgspec.msgpack
+        alert: Alert = codec.decode(record or b"", type=Alert)
+    except (ValueError, RecursionError):
+        return None
+    return alert

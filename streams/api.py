@@ -2,20 +2,24 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, TypeVar, get_args
 
+from streams import verdicts
 from streams.alerts import Alert, Evidence
 from streams.detect.alerting.policy import Policy
-from streams.events import BadEvent, Event, decode, from_fields
+from streams.events import BadEvent, decode, from_fields
 from streams.offline.scan import Scan
+from streams.settings import communities_of
 from ucd_core.bundle import load_model
 from ucd_core.config import Reading
 from ucd_core.errors import UcdError
 from ucd_core.model import pick_device
 
 __all__ = ["Alert", "BadEvent", "Detector", "Evidence", "UcdError"]
+
+_Valid = TypeVar("_Valid")
 
 
 class Detector:
@@ -29,11 +33,12 @@ class Detector:
         episode_gap: float = Policy.gap,
         device: Literal["auto", "cpu", "cuda"] = "auto",
         reader: Literal["auto", "always", "off"] = "auto",
+        communities: Mapping[str, Mapping[str, object]] | None = None,
     ) -> None:
         """`model` is a folder that `ucd fit` wrote; by default, the starter.
 
         `episode_gap` is the silence, in seconds, that ends an episode and lets its session close.
-        `reader` is which comments the large encoder reads.
+        `reader` is which comments the large encoder reads. `communities` has each one's rules.
         """
         if not 0 < threshold < 1:
             raise UcdError("the threshold must lie between 0 and 1")
@@ -41,23 +46,37 @@ class Detector:
             raise UcdError("episode_gap must be a positive number of seconds")
         if reader not in get_args(Reading):
             raise UcdError("reader must be auto, always or off")
+        policy = Policy(threshold, episode_gap, communities_of(communities or {}))
         loaded = load_model(Path(model) if model else None, pick_device(device), reader)
-        self._scan = Scan(loaded, Policy(threshold, episode_gap))
+        self._scan = Scan(loaded, policy)
 
     def process(self, events: Iterable[Mapping[str, object] | bytes]) -> list[Alert]:
         """Apply events, as maps or as JSON or msgpack bytes. Larger batches are faster.
 
         If one is not valid, raises `BadEvent` and applies none of them.
         """
-        valid: list[Event] = []
-        for at, event in enumerate(events):
-            try:
-                valid.append(decode(event) if isinstance(event, bytes) else from_fields(event))
-            except BadEvent as error:
-                raise BadEvent(f"event {at}: {error}") from None
-        return self._scan.feed(valid)
+        return self._scan.feed(_valid("event", events, decode, from_fields))
+
+    def add_verdicts(self, given: Iterable[Mapping[str, object] | bytes]) -> None:
+        """Take in moderators' verdicts, in the same forms. They act on the events that follow."""
+        self._scan.take(_valid("verdict", given, verdicts.decode, verdicts.from_fields))
 
     def score(self, session_id: str) -> float | None:
         """A session's score as it stands, from 0 to 1; None if it is not open."""
         session = self._scan.pipeline.sessions.get(session_id)
         return self._scan.pipeline.inspect([session])[0].score if session else None
+
+
+def _valid(
+    what: str,
+    records: Iterable[Mapping[str, object] | bytes],
+    from_bytes: Callable[[bytes], _Valid],
+    from_map: Callable[[object], _Valid],
+) -> list[_Valid]:
+    valid = []
+    for at, record in enumerate(records):
+        try:
+            valid.append(from_bytes(record) if isinstance(record, bytes) else from_map(record))
+        except BadEvent as error:
+            raise BadEvent(f"{what} {at}: {error}") from None
+    return valid

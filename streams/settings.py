@@ -30,7 +30,8 @@ DAY = 86400.0
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
-_SAFE_URL = r"^(https://[^\s/]+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?)(/\S*)?$"
+SAFE_URL = r"^(https://[^\s/]+|http://(127(\.\d+){3}|localhost|\[::1\])(:\d+)?)([/?]\S*)?$"
+"""Plain HTTP only to loopback."""
 _EXPECTED = {"broker": "host:port", "oauth_token_url": "an https:// address"}
 
 
@@ -79,6 +80,7 @@ class Settings(BaseSettings):
     evict_after: Seconds = 600.0
     cached_comments: int = Field(400_000, ge=0)
     retention: Seconds = 7 * DAY
+    verdict_retention: Seconds = 90 * DAY
     metrics_port: Port | None = None
     metrics_host: str = "127.0.0.1"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -89,6 +91,16 @@ class Settings(BaseSettings):
     refit_timeout: Seconds = 3600.0
     teacher_phrases: FilePath | None = None
 
+    forward_to: Literal["webhook", "coop"] = "webhook"
+    forward_url: SecretStr | None = None
+    forward_secret: SecretStr | None = None
+    forward_group: str = Field("ucd-forward", pattern=r"^[A-Za-z0-9._-]+$")
+    forward_timeout: Seconds = 20.0
+    forward_ca: FilePath | None = None
+    coop_user_type: str | None = None
+    coop_content_type: str | None = None
+    coop_policy: str | None = None
+
     tls: bool | None = None
     tls_ca: FilePath | None = None
     tls_cert: FilePath | None = None
@@ -97,7 +109,7 @@ class Settings(BaseSettings):
     sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] | None = None
     sasl_username: str | None = None
     sasl_password: SecretStr | None = None
-    oauth_token_url: str | None = Field(None, pattern=_SAFE_URL)
+    oauth_token_url: str | None = Field(None, pattern=SAFE_URL)
     oauth_scope: str | None = None
     oauth_token_file: FilePath | None = None
     oauth_extensions: dict[str, str] = {}

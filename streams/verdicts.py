@@ -1,6 +1,6 @@
 """What a moderator decided about an incident or a campaign."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 import msgspec
@@ -16,6 +16,20 @@ class Verdict(msgspec.Struct, frozen=True):
     session_id: Id
     verdict: Literal["bullying", "harmless"]
     ts: float
+
+    @property
+    def bullying(self) -> bool:
+        return self.verdict == "bullying"
+
+
+def precedence(verdict: Verdict) -> tuple[float, bool]:
+    """Of two at the same time, `bullying` stands."""
+    return verdict.ts, verdict.bullying
+
+
+def standing(verdicts: Iterable[Verdict]) -> list[Verdict]:
+    """One for each incident."""
+    return list({each.incident_id: each for each in sorted(verdicts, key=precedence)}.values())
 
 
 def from_fields(fields: object) -> Verdict:

@@ -14,6 +14,8 @@ from ucd_core.arrays import Flags, Floats, Halves, Ints
 from ucd_core.cascade import Cascade, Encoded
 from ucd_core.config import Config, Reading
 from ucd_core.errors import UcdError
+from ucd_core.nn import correction
+from ucd_core.nn.correction import Correction, traits_of
 from ucd_core.nn.energy import MOST_ENERGY_SHIFT, FrozenMixtures, patterns
 from ucd_core.nn.gae import Neighbourhoods
 from ucd_core.nn.han import Packing, exactly
@@ -40,6 +42,7 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True):
     language_spread: tuple[float, ...] = (1, 1, 1)
     slang: tuple[Phrase, ...] = ()  # learned, by this fit or one before it
     phrases: tuple[Phrase, ...] = ()  # the operator's
+    correction: Correction | None = None  # from verdicts
 
 
 @dataclass(slots=True)
@@ -52,7 +55,8 @@ class SessionBatch:
     threads: Threads
     has_graph: Flags  # [sessions]
     around: Neighbourhoods | None  # of the owners that `has_graph` marks
-    turns: Floats | None = None  # [comments, ...], for a model with a turn network
+    cues: Floats | None = None  # [comments, cues], for a model that reads them; so are the rest
+    turns: Floats | None = None  # [comments, ...]
     floors: Floats | None = None  # [sessions]: the least logit, for a grave comment
 
 
@@ -62,6 +66,7 @@ class Scored(NamedTuple):
     scores: NDArray[np.float64]  # [sessions], 0 to 1
     points: Floats
     attention: Floats  # [comments]
+    traits: Floats  # [sessions, ...]: what a correction reads. Empty in a model that can have none
 
 
 def pick_device(name: str) -> torch.device:
@@ -113,13 +118,18 @@ class Model:
     def most_rise(self) -> float:
         """Under the default method, the most that a session's logit exceeds its pooled hostility,
         unless a grave comment holds it up."""
-        return MOST_RISE * self.config.reads_cues + MOST_HEAD_SHIFT + MOST_ENERGY_SHIFT
+        taught = correction.MOST_RISE if self.facts.correction else 0
+        return MOST_RISE * self.config.reads_cues + MOST_HEAD_SHIFT + MOST_ENERGY_SHIFT + taught
 
     def with_words_of(self, other: "Model") -> "Model":
         """The same model, told the other's slang and phrases."""
-        facts = msgspec.structs.replace(
-            self.facts, slang=other.facts.slang, phrases=other.facts.phrases
-        )
+        return self._with(slang=other.facts.slang, phrases=other.facts.phrases)
+
+    def with_correction(self, correction: Correction | None) -> "Model":
+        return self._with(correction=correction)
+
+    def _with(self, **changed: object) -> "Model":
+        facts = msgspec.structs.replace(self.facts, **changed)
         parts = self.fingerprints, self.familiar, self.frozen.mixtures, self.frozen.calibration
         return Model(self.network, *parts, facts, self.version, self.cascade.reading)
 
@@ -149,12 +159,20 @@ class Model:
     def score(self, batch: SessionBatch) -> Scored:
         found, pattern = self.sessions(batch)
         logits, device = self.frozen.logits(found.points, pattern), self.network.device
-        if self.network.turns and batch.turns is not None and batch.floors is not None:
+        lengths, traits = batch.threads.lengths, np.empty((len(logits), 0), np.float32)
+        if self.network.turns and batch.cues is not None:
             turns, pooled, floors = (
                 torch.tensor(each, device=device)
                 for each in (batch.turns, batch.pooled, batch.floors)
             )
             with exactly():
-                shifts = self.network.turns(turns, Packing(batch.threads.lengths), pooled)
+                shifts = self.network.turns(turns, Packing(lengths), pooled)
             logits = torch.maximum(logits + shifts, floors)
-        return Scored(*(x.cpu().numpy() for x in (logits.sigmoid(), found.points, found.attention)))
+            own = logits.float().cpu().numpy()
+            traits = traits_of(own, batch.pooled, batch.cues, batch.vectors, lengths)
+            if self.facts.correction:  # a grave comment still reaches the default threshold
+                shifts = torch.tensor(self.facts.correction.shifts(traits), device=device)
+                logits = torch.maximum(logits + shifts, floors.clamp(max=0))
+        outputs = logits.sigmoid(), found.points, found.attention
+        scores, points, attention = (each.cpu().numpy() for each in outputs)
+        return Scored(scores, points, attention, traits)

@@ -4,12 +4,22 @@ import threading
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from prometheus_client import CONTENT_TYPE_LATEST, Counter, Gauge, Histogram, Info, generate_latest
+from prometheus_client import (
+    CONTENT_TYPE_LATEST,
+    REGISTRY,
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    Info,
+    generate_latest,
+)
 
 from ucd_core.errors import UcdError
 
 EVENTS = Counter("ucd_events", "Records read", ["stream"])
 ALERTS = Counter("ucd_alerts", "Alerts sent", ["status"])
+VERDICTS = Counter("ucd_verdicts", "Verdicts read")
 DEAD_LETTERS = Counter("ucd_dead_letters", "Records that were not events")
 REROUTED = Counter("ucd_rerouted", "Records that arrived on the wrong partition")
 REFITS = Counter("ucd_refits", "Refits that this worker led", ["state"])
@@ -31,7 +41,12 @@ for _state in "promoted", "rejected", "failed":
     REFITS.labels(_state)
 
 
-def serve(host: str, port: int, checks: dict[str, Callable[[], bool]]) -> None:
+def serve(
+    host: str,
+    port: int,
+    checks: dict[str, Callable[[], bool]],
+    registry: CollectorRegistry = REGISTRY,
+) -> None:
     """Answer `/metrics`, and each path in `checks` with 200 or 503."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -41,7 +56,7 @@ def serve(host: str, port: int, checks: dict[str, Callable[[], bool]]) -> None:
 
         def do_GET(self) -> None:
             if self.path == "/metrics":
-                status, body = 200, generate_latest()
+                status, body = 200, generate_latest(registry)
             elif self.path in checks:
                 status, body = (200, b"ok\n") if checks[self.path]() else (503, b"not yet\n")
             else:

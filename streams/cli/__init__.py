@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from streams.cli import files, kafka, operator
+from streams.cli import explain, files, kafka, operator, tuning
 from streams.cli.options import Chosen, ConfigFile
 from streams.cli.reading import with_file_flags
 from streams.cli.text import escape_controls
@@ -18,8 +18,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (*files.COMMANDS, *kafka.COMMANDS, *operator.COMMANDS):
-    app.command()(with_file_flags(command))
+for group in files, kafka, explain, tuning, operator:
+    for command in group.COMMANDS:
+        app.command()(with_file_flags(command))
 
 
 @app.callback()

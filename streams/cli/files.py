@@ -10,15 +10,19 @@ from typer import Argument, Option
 from streams.cli.options import (
     AsJson,
     Device,
+    LabelFile,
     ModelFolder,
     Reader,
     Threshold,
+    VerdictFile,
     model_of,
     settings_of,
+    verdicts_in,
 )
 from streams.cli.outputs import replacing, write_scores
 from streams.cli.reading import FileFlags, Files
 from streams.runtime import share_the_cores
+from ucd_core.errors import UcdError
 
 SAMPLE = Path(__file__).parents[1] / "sample.jsonl"
 
@@ -45,6 +49,7 @@ def scan(
         Path | None, Option(metavar="CSV", help="Write session_id,final,peak for every session.")
     ] = None,
     report: ReportFile = None,
+    verdicts: VerdictFile = None,
     threshold: Threshold = None,
     device: Device = None,
     reader: Reader = None,
@@ -57,12 +62,12 @@ def scan(
       ucd scan events.jsonl.gz --scores scores.csv > alerts.jsonl
       ucd scan export.csv --map session_id=thread --map text=body --report report.html
     """
-    from streams.cli.terminal import progress_bar, say_alerts
+    from streams.cli.terminal import progress_bar, say_alerts, warn
     from streams.detect.alerting.policy import Policy
     from streams.offline.scan import Scan, Scores
 
     settings = settings_of(threshold=threshold, device=device, reader=reader)
-    kept, gatherer = Scores(), None
+    kept, gatherer, judged = Scores(), None, verdicts_in(verdicts)
     with ExitStack() as stack:
         table, page = (
             stack.enter_context(replacing(path, files)) if path else None
@@ -75,10 +80,12 @@ def scan(
 
             gatherer = Gatherer(run, kept, settings.refit_cool_down)
         refused = gatherer.on_problem if gatherer else lambda problem: None
-        for alerts in run.run(reading.events(files, progress, refused)):
+        for alerts in run.run(reading.events(files, progress, refused), judged):
             say_alerts(alerts, as_json)
             if gatherer:
                 gatherer.after_batch(alerts)
+        if unmatched := sum(not each.matched for each in run.pipeline.reviews.judged.values()):
+            warn(f"{unmatched} of the verdicts are about no alert of this scan")
         if table:
             write_scores(table, kept.final, kept.peak)
         if page and gatherer:
@@ -103,9 +110,10 @@ def fit(
         float, Option(min=0, max=1, help="The paper's energy quantile that alerts.")
     ] = 0.65,
     seed: Annotated[int, Option(min=0)] = 0,
+    verdicts: VerdictFile = None,
     device: Device = None,
 ) -> None:
-    """Fit a model to unlabelled events.
+    """Fit a model to events. It needs no labels, and learns from verdicts if there are any.
 
     \b
     Example:
@@ -117,11 +125,13 @@ def fit(
     from streams.detect.alerting.policy import Policy
     from streams.refit.fitting import fit_model, teacher_of
     from streams.refit.reservoir import sample_of
+    from streams.refit.verdicts import JudgedEvents, corrected
     from ucd_core.bundle import Bundle, load_model
     from ucd_core.config import Config
     from ucd_core.model import pick_device
 
-    settings = settings_of(device=device)
+    settings, judged = settings_of(device=device), JudgedEvents(verdicts_in(verdicts))
+    policy = Policy.of(settings)
     starter = load_model(device=pick_device(settings.device), reading="off")  # to window with
     config = Config(
         method=method,
@@ -132,10 +142,15 @@ def fit(
     )
     out.mkdir(parents=True, exist_ok=True)
     with progress_bar(log=True) as progress:
-        sample, graph = sample_of(starter, Policy.of(settings), reading.events(files, progress))
+        sample, graph = sample_of(
+            starter, policy, judged.kept_from(reading.events(files, progress))
+        )
         fitted = fit_model(
             sample, graph, config, teacher_of(settings, starter.network.device, progress), seed
         )
+        if verdicts:
+            fitted, learned = corrected(fitted, judged.examples(fitted, policy, graph))
+            warn(learned.detail)
     bundle = Bundle.of(fitted)
     bundle.write(out)
     facts = fitted.facts
@@ -148,19 +163,15 @@ def fit(
 def evaluate(
     files: Files,
     reading: FileFlags,
-    labels: Annotated[
-        str,
-        Option(
-            metavar="CSV", help="Columns session_id and label, with 1 for bullying and 0 for clean."
-        ),
-    ],
+    labels: LabelFile = None,
+    verdicts: VerdictFile = None,
     model: ModelFolder = None,
     threshold: Threshold = None,
     device: Device = None,
     reader: Reader = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure a model against labelled sessions.
+    """Measure a model against labelled sessions or, with no labels, against verdicts.
 
     \b
     Example:
@@ -172,13 +183,17 @@ def evaluate(
     from streams.detect.alerting.policy import Policy
     from streams.formats.labels import read_labels
     from streams.offline.evaluate import evaluate as measure
+    from streams.offline.evaluate import labels_from
 
     settings = settings_of(threshold=threshold, device=device, reader=reader)
     of_instagram = reading.form == "instagram" and labels in files
-    known = read_labels(labels, reading.encoding, of_instagram)
+    if not (labels or verdicts):
+        raise UcdError("pass --labels or --verdicts, to measure against")
+    judged = verdicts_in(verdicts)
+    known = read_labels(labels, reading.encoding, of_instagram) if labels else labels_from(judged)
     with progress_bar() as progress:
         batches = reading.events(files, progress)
-        metrics = measure(model_of(settings, model), Policy.of(settings), batches, known)
+        metrics = measure(model_of(settings, model), Policy.of(settings), batches, known, judged)
     if as_json or not sys.stdout.isatty():
         return say_json([metrics])
     for name, value in msgspec.structs.asdict(metrics).items():

@@ -5,7 +5,7 @@ import signal
 import sys
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Argument, Exit, Option
 
 from streams.cli.options import (
     AsJson,
@@ -103,8 +103,47 @@ def alerts(
         say_alerts([alert], as_json)
 
 
+def forward(
+    url: Annotated[str | None, Argument(help="By default, UCD_FORWARD_URL.")] = None,
+    to: Annotated[
+        Literal["webhook", "coop"] | None, Option(help="What is there. By default, a webhook.")
+    ] = None,
+    refused: Annotated[
+        bool, Option("--refused", help="Send the alerts among the dead letters again, and exit.")
+    ] = False,
+    broker: Broker = None,
+) -> None:
+    """Send every alert to a webhook or to Coop, at least once. Needs UCD_FORWARD_SECRET.
+
+    \b
+    Example:
+      ucd forward https://review.example.org/hooks/ucd
+    """
+    import asyncio
+
+    from streams.alerts import decode
+    from streams.bus.admin import feeds
+    from streams.bus.forward.service import Service, send_again
+    from streams.bus.kafka.topics import Names
+    from streams.bus.worker.logs import log_as_json
+    from streams.cli.terminal import say
+    from streams.clock import SYSTEM
+
+    settings = settings_of(broker=broker, forward_url=url, forward_to=to)
+    log_as_json(settings.log_level)
+    if not refused:
+        return asyncio.run(Service(settings, SYSTEM).run())
+    topic = Names.of(settings).alerts
+    letters = [each for each in feeds.read_dead_letters(settings) if each.topic == topic]
+    letters.sort(key=lambda each: (each.partition, each.offset))
+    found = filter(None, (decode(each.value) for each in letters))
+    taken = asyncio.run(send_again(settings, SYSTEM, found))
+    say(f"{sum(taken)} of {len(taken)} alerts were taken")
+    raise Exit(int(not all(taken)))
+
+
 def dead_letters(broker: Broker = None, as_json: AsJson = False) -> None:
-    """List the records that were not events, with the reason and where they came from.
+    """List the records that were not events or verdicts, and the alerts that were refused.
 
     \b
     Example:
@@ -125,4 +164,4 @@ def dead_letters(broker: Broker = None, as_json: AsJson = False) -> None:
         warn("no dead letters")
 
 
-COMMANDS = worker, topics, publish, alerts, dead_letters
+COMMANDS = worker, topics, publish, alerts, forward, dead_letters

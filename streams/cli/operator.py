@@ -1,42 +1,23 @@
 """The operator's commands."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from streams.cli.options import (
     AsJson,
     Broker,
-    ModelFolder,
+    control_of,
     model_of,
-    settings_of,
 )
-from streams.cli.reading import FileFlags, OrFiles
 from ucd_core.errors import UcdError
-
-if TYPE_CHECKING:
-    from streams.bus.control.log import ControlLog
 
 REFIT_EXIT = {"promoted": 0, "rejected": 3, "failed": 4}
 
 
-@contextmanager
-def _control(broker: str | None, note_absence: bool = False) -> Iterator["ControlLog"]:
-    from streams.bus.admin import workers
-    from streams.bus.control.log import open_control
-    from streams.cli.terminal import warn
-
-    with open_control(settings_of(broker=broker)) as control:
-        yield control
-        if note_absence and not workers.heartbeats(control):
-            warn(workers.NoWorker(", which will use the active model"))
-
-
 def status(broker: Broker = None, as_json: AsJson = False) -> None:
-    """Show the workers, lag, lost records, active model, drift, last refit and alert rate.
+    """Show the workers, lag, lost records, active model, drift, last refit, alerts and precision.
 
     \b
     Example:
@@ -46,7 +27,7 @@ def status(broker: Broker = None, as_json: AsJson = False) -> None:
     from streams.bus.admin.workers import NoWorker
     from streams.cli import views
 
-    with _control(broker) as control:
+    with control_of(broker) as control:
         found = status_of(control)
     views.show(found, views.status, as_json)
     if not found.workers:
@@ -70,7 +51,7 @@ def refit(
     from streams.cli import views
     from streams.cli.terminal import progress_bar
 
-    with _control(broker) as control:
+    with control_of(broker) as control:
         asked = admin.refit(control)
         if wait:
             with progress_bar() as progress:
@@ -89,7 +70,7 @@ def models(broker: Broker = None, as_json: AsJson = False) -> None:
     from streams.bus.admin import models as admin
     from streams.cli import views
 
-    with _control(broker, note_absence=True) as control:
+    with control_of(broker, note_absence=True) as control:
         views.show(admin.catalogue(control), views.catalogue, as_json)
 
 
@@ -108,7 +89,7 @@ def promote(
     """
     from streams.cli.terminal import say
 
-    with _control(broker, note_absence=True) as control:
+    with control_of(broker, note_absence=True) as control:
         from streams.bus.control import models as store
         from streams.bus.kafka.records import PROMOTED
         from streams.refit.canaries import check_canaries
@@ -140,7 +121,7 @@ def rollback(
     from streams.bus.admin import models as admin
     from streams.cli.terminal import say
 
-    with _control(broker, note_absence=True) as control:
+    with control_of(broker, note_absence=True) as control:
         say(
             f"{admin.rollback(control, version)} is active; "
             "automatic refits wait for `ucd unfreeze`"
@@ -151,7 +132,7 @@ def _freeze(broker: str | None, frozen: bool) -> None:
     from streams.bus.admin import models as admin
     from streams.cli.terminal import say
 
-    with _control(broker, note_absence=True) as control:
+    with control_of(broker, note_absence=True) as control:
         (admin.freeze if frozen else admin.unfreeze)(control)
         say(f"{control.active.version} is {'frozen' if frozen else 'open to refits'}")
 
@@ -164,72 +145,6 @@ def freeze(broker: Broker = None) -> None:
 def unfreeze(broker: Broker = None) -> None:
     """Allow refits again, after `ucd freeze` or `ucd rollback`."""
     _freeze(broker, False)
-
-
-def explain(
-    session: Annotated[str, Argument(metavar="SESSION")],
-    reading: FileFlags,
-    files: OrFiles = None,
-    model: ModelFolder = None,
-    broker: Broker = None,
-    as_json: AsJson = False,
-) -> None:
-    """Show why a session did or did not alert, comment by comment.
-
-    \b
-    Examples:
-      ucd explain thread-42
-      ucd explain thread-42 events.jsonl
-    """
-    from streams.cli import views
-
-    if files:
-        from streams.detect.alerting.policy import Policy
-        from streams.offline.explain import explain_from_events
-
-        settings, batches = settings_of(), reading.events(files)
-        account = explain_from_events(
-            model_of(settings, model), Policy.of(settings), batches, session
-        )
-    else:
-        with _control(broker) as control:
-            from streams.bus.admin.explain import explain_live
-
-            account = explain_live(
-                control, session, model_of(control.settings, model) if model else None
-            )
-    views.show(account, views.account, as_json)
-
-
-def user(
-    user: Annotated[str, Argument(metavar="ID")],
-    reading: FileFlags,
-    files: OrFiles = None,
-    model: ModelFolder = None,
-    broker: Broker = None,
-    as_json: AsJson = False,
-) -> None:
-    """Show the hostile comments that one person has received and sent, and their campaigns.
-
-    \b
-    Examples:
-      ucd user mina
-      ucd user mina events.jsonl
-    """
-    from streams.cli import views
-
-    if files:
-        from streams.detect.alerting.policy import Policy
-        from streams.offline.explain import account_from_events
-
-        settings, batches = settings_of(), reading.events(files)
-        account = account_from_events(model_of(settings, model), Policy.of(settings), batches, user)
-    else:
-        with _control(broker) as control:
-            from streams.bus.admin.user import account_live
-
-            account = account_live(control, user)
-    views.show(account, views.person, as_json)
 
 
 def erase(
@@ -246,7 +161,7 @@ def erase(
     from streams.bus.admin.erase import erase as erase_user
     from streams.cli.terminal import progress_bar, say
 
-    with _control(broker) as control, progress_bar() as progress:
+    with control_of(broker) as control, progress_bar() as progress:
         progress("waiting for the workers", 0, 0)
         erase_user(control, user, wait)
     say(
@@ -256,4 +171,4 @@ def erase(
     )
 
 
-COMMANDS = status, refit, models, promote, rollback, freeze, unfreeze, explain, user, erase
+COMMANDS = status, refit, models, promote, rollback, freeze, unfreeze, erase

@@ -62,6 +62,7 @@ def say_alerts(alerts: list[Alert], as_json: bool) -> None:
         where = (
             f"campaign in {len(alert.sessions)} sessions" if alert.sessions else alert.session_id
         )
+        where = f"{where} in {alert.community}" if alert.community else where
         about = ", ".join(alert.categories) or alert.reason or ""
         line = f"{where}  score {alert.score:.2f}  {alert.comment_count} comments  {when(alert.ts)}"
         say(f"{status} {escape_controls(f'{line}  {about}'.rstrip())}")
@@ -72,6 +73,8 @@ def say_alerts(alerts: list[Alert], as_json: bool) -> None:
             who = f"{item.user_id} in {item.session_id}" if alert.sessions else item.user_id
             text = quoted(item.text) or "(the text is gone)"
             say(f"  {item.weight:.2f} {escape_controls(who)}: {text}")
+        link = (alert.meta or {}).get("url", "")
+        say(escape_controls(f"  incident {alert.incident_id or alert.alert_id}  {link}".rstrip()))
         say("")
     return None
 

@@ -101,6 +101,8 @@ class Erasures:
             aimed = any(r.aim == incident.target for r in session.remarks)
             if not aimed and self.until(incident.target) is not None:
                 incident.target, changed = None, True
+        quiets = [q for q in session.quiets if not any(covered(u, q.ts, now) for u in q.people)]
+        session.quiets, changed = quiets, changed or len(quiets) < len(session.quiets)
         if covered(session.poster, session.posted_at or 0, now):
             session.poster, session.meta, changed = None, None, True
         for episode in session, session.previous:

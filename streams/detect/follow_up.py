@@ -10,7 +10,8 @@ from streams.detect.incidents.case import withdraw
 from streams.detect.incidents.sorting import Sorted, sort
 from streams.detect.people import notices
 from streams.detect.people.notices import Notice, Retraction
-from streams.detect.sessions.remarks import SLIGHT, Remark
+from streams.detect.reviews import quiet
+from streams.detect.sessions.remarks import Remark
 from streams.detect.sessions.updates import SOFTENED_BY, Change, deleted_by
 from streams.detect.sessions.window import Entry, Session
 from streams.events import Delete
@@ -64,12 +65,14 @@ class FollowUp:
 
     def posted(self, session: Session) -> None:
         """The post came after some of its comments, which now have an owner to aim at."""
-        self._sort_again(session, self._remarks_from(session, 0))
+        pairs = self._remarks_from(session, 0)
+        self._notify(session, pairs, self._sort_again(session, pairs))
 
     def dated_back(self, session: Session, strays: int) -> None:
         """They join the attack that they were part of. A grave one has had its own alert."""
         pairs = self._remarks_from(session, len(session.window) - strays)
-        self._sort_again(session, [pair for pair in pairs if pair[0].grave < GRAVE])
+        pairs = [pair for pair in pairs if pair[0].grave < GRAVE]
+        self._notify(session, pairs, self._sort_again(session, pairs))
 
     def _weigh(self, session: Session, entry: Entry, ts: float, old: Remark | None = None) -> None:
         later: list[_Pair] = []
@@ -78,10 +81,22 @@ class FollowUp:
         due = self._is_due(session, entry)
         if not (due or later):
             return
-        found = self._sort_again(session, [(entry, old), *later] if due else later)
+        found = self._sort_again(session, pairs := [(entry, old), *later] if due else later)
         if due and not (session.previous and entry.ts <= session.previous.last_ts):
             worse = found[0].worse and not (old and old.grave >= entry.grave - SOFTENED_BY)
-            self.docket.consider(session, ts, found[0]._replace(worse=worse))
+            self._consider(session, entry, ts, found[0]._replace(worse=worse))
+        self._notify(session, pairs, found)
+
+    def _consider(self, session: Session, entry: Entry, ts: float, found: Sorted) -> None:
+        if session.quiets:
+            session.quiets = [q for q in session.quiets if ts - q.ts < self.policy.verdicts_last]
+            if quiets := quiet.over(session, found.incident):
+                needed = self.policy.within(session.community).logit
+                if not quiet.is_broken(quiets, session, found.incident, entry, needed):
+                    return
+                session.quiets = [each for each in session.quiets if each not in quiets]
+                found = found._replace(worse=True)
+        self.docket.consider(session, ts, found)
 
     def _is_due(self, session: Session, entry: Entry) -> bool:
         if self.config.reads_hostility:
@@ -98,14 +113,16 @@ class FollowUp:
     def _sort_again(self, session: Session, pairs: list[_Pair]) -> list[Sorted]:
         if taken := {old.id_hash for _, old in pairs if old}:
             session.remarks = [each for each in session.remarks if each.id_hash not in taken]
-        found = []
-        for entry, old in pairs:
-            found.append(sort(session, entry, self.policy.gap))
-            if old or entry.weight >= SLIGHT:
-                counts = is_wanted(entry, self.policy.within(session.community).rules)
-                new = found[-1].remark if counts else None
+        return [sort(session, entry, self.policy.gap) for entry, _ in pairs]
+
+    def _notify(self, session: Session, pairs: list[_Pair], found: list[Sorted]) -> None:
+        """What its community does not care about, or a moderator has excused, is no sighting."""
+        rules = self.policy.within(session.community).rules
+        for (entry, old), (_, new, *_) in zip(pairs, found, strict=True):
+            if new and (not is_wanted(entry, rules) or any(q.excuses(new) for q in session.quiets)):
+                new = None
+            if old or new:
                 self.notices += notices.of_remark(session, entry, old, new)
-        return found
 
     def _retract(self, old: Remark | None, change: Change, retraction: Retraction) -> None:
         """A comment that the session no longer knows may have been sighted by anybody."""

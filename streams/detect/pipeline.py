@@ -10,12 +10,16 @@ from typing import NamedTuple
 from streams.alerts import Alert
 from streams.detect.alerting.docket import Docket
 from streams.detect.alerting.evidence import Quoted, add_words
+from streams.detect.alerting.example import Example
 from streams.detect.alerting.policy import Policy
 from streams.detect.follow_up import FollowUp
 from streams.detect.graph.follows import Graph
-from streams.detect.people.campaigns import Judge
+from streams.detect.people.campaigns import Assessed, Judge
 from streams.detect.people.notices import Notice
 from streams.detect.people.table import Arrival, Decided, People
+from streams.detect.reviews import quiet
+from streams.detect.reviews.records import Part, Ruling, briefs_of
+from streams.detect.reviews.table import Reviews
 from streams.detect.scoring import batches
 from streams.detect.scoring.batches import Steps
 from streams.detect.scoring.house_rules import HouseRules
@@ -32,10 +36,11 @@ Listener = Callable[[Sequence[Snapshot]], None]
 
 
 class Output(NamedTuple):
-    """Of the sessions: alerts about incidents, and notices for the people table."""
+    """Of the sessions: alerts about incidents, and what to tell the people and reviews tables."""
 
     alerts: list[Alert]
     notices: list[Notice]
+    examples: list[Example]
 
 
 class Pipeline:
@@ -51,7 +56,9 @@ class Pipeline:
         self.policy, self.on_scored = policy or Policy(), on_scored
         self.scorer = Scorer(model, Graph())
         self.sessions: dict[str, Session] = {}
-        self.people = People()  # for `process`. A worker has one for each partition
+        self.on_assessed: Assessed | None = None
+        # For `process` and `take`. A worker has one of each for each partition.
+        self.people, self.reviews = People(), Reviews()
 
     @property
     def model(self) -> Model:
@@ -67,13 +74,25 @@ class Pipeline:
 
     @property
     def judge(self) -> Judge:
-        return Judge(self.policy, self.graph, self.model.version)
+        return Judge(self.policy, self.graph, self.model.version, self.on_assessed)
 
     def process(self, events: Iterable[Event], arrival: Arrival | None = None) -> list[Alert]:
         """`apply` and then `follow`, with the network run in this thread."""
-        alerts, notices = self.scorer.run(self.apply(events))
-        campaigns = self.scorer.run(self.follow(self.people, notices, arrival or Arrival()))
-        return alerts + [alert for _, alert in campaigns]
+        arrival = arrival or Arrival()
+        alerts, notices, _ = self.scorer.run(self.apply(events))
+        alerts += [each for _, each in self.scorer.run(self.follow(self.people, notices, arrival))]
+        self.take(briefs_of(alerts), arrival)
+        return alerts
+
+    def take(self, parts: Iterable[Part], arrival: Arrival | None = None) -> None:
+        """Take in verdicts, or what they may be about, and do what follows."""
+        arrival = arrival or Arrival()
+        pardons = self.rule(self.reviews.apply(parts, arrival.ceiling))
+        self.people.apply(pardons, self.judge, arrival)
+
+    def rule(self, rulings: Iterable[Ruling]) -> list[Notice]:
+        """A session that has been closed has nothing to quiet, but may be part of a campaign."""
+        return [quiet.apply(self.sessions.get(each.session_id), each) for each in rulings]
 
     def apply(self, events: Iterable[Event]) -> Steps[Output]:
         """Follows apply at once, ahead of the comments in the same batch."""
@@ -113,7 +132,7 @@ class Pipeline:
                     then.added(session, entry)
                 else:
                     then.edited(session, entry, event.ts, change)
-        return Output((yield from self._decide(docket)), then.notices)
+        return Output((yield from self._decide(docket)), then.notices, docket.examples)
 
     def follow(
         self, people: People, notices: Iterable[Notice], arrival: Arrival

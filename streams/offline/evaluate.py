@@ -9,6 +9,7 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support, r
 from streams.detect.alerting.policy import Policy
 from streams.events import Event
 from streams.offline.scan import Scan, Scores
+from streams.verdicts import Verdict, standing
 from ucd_core.errors import UcdError
 from ucd_core.model import Model
 
@@ -47,22 +48,35 @@ def measure(labels: Sequence[bool], scores: Sequence[float], flagged: Sequence[b
 
 
 def outcomes(
-    model: Model, policy: Policy, batches: Iterable[Sequence[Event]]
+    model: Model,
+    policy: Policy,
+    batches: Iterable[Sequence[Event]],
+    verdicts: Sequence[Verdict] = (),
 ) -> tuple[dict[str, float], dict[str, int]]:
     """Every session's final score, and for those that alerted, their comments until then."""
     scores, until = Scores(), dict[str, int]()
-    for alerts in Scan(model, policy, scores).run(batches):
+    for alerts in Scan(model, policy, scores).run(batches, verdicts):
         for alert in alerts:
             if alert.kind == "thread":
                 until.setdefault(alert.session_id, alert.comment_count)
     return scores.final, until
 
 
+def labels_from(verdicts: Iterable[Verdict]) -> dict[str, bool]:
+    """A session is bullying if any incident in it is."""
+    harmless_first = sorted(standing(verdicts), key=lambda each: each.bullying)
+    return {each.session_id: each.bullying for each in harmless_first}
+
+
 def evaluate(
-    model: Model, policy: Policy, batches: Iterable[Sequence[Event]], labels: Mapping[str, bool]
+    model: Model,
+    policy: Policy,
+    batches: Iterable[Sequence[Event]],
+    labels: Mapping[str, bool],
+    verdicts: Sequence[Verdict] = (),
 ) -> Metrics:
     """A session counts as flagged if an incident in it ever raised an alert."""
-    final, until = outcomes(model, policy, batches)
+    final, until = outcomes(model, policy, batches, verdicts)
     names = [name for name in labels if name in final]
     if not names:
         raise UcdError("no session in the events has a label: check that the session ids match")

@@ -1,8 +1,10 @@
 """Explain a session or a person from files."""
 
+import math
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 
+from streams.alerts import Alert
 from streams.detect.alerting.policy import Policy
 from streams.detect.explanation import Explanation, explanation_of
 from streams.detect.people.account import Account, account_of
@@ -15,16 +17,39 @@ from ucd_core.errors import UcdError
 from ucd_core.model import Model
 
 
+def find_alert(
+    model: Model, policy: Policy, batches: Iterable[Sequence[Event]], name: str
+) -> Alert | None:
+    """The latest alert that has this id, or is about it. None if it is a session's id."""
+    scan, found = Scan(model, policy), None
+    for alerts in scan.run(batches):
+        if name in scan.pipeline.sessions:
+            return None
+        for alert in alerts:
+            found = alert if alert.is_called(name) else found
+    if found is None:
+        raise UcdError(f"the events hold no session, and raise no alert, called {name}")
+    return found
+
+
 def explain_from_events(
-    model: Model, policy: Policy, batches: Iterable[Sequence[Event]], session_id: str
+    model: Model,
+    policy: Policy,
+    batches: Iterable[Sequence[Event]],
+    session_id: str,
+    until: float = math.inf,
 ) -> Explanation:
-    """The session's last episode, or its last one that alerted."""
+    """The session's last episode, or its last one that alerted, as it stood at the time `until`."""
     pipeline, alerted = Pipeline(model, policy), None
     for events in batches:
         if model.facts.graph:
             pipeline.process([event for event in events if isinstance(event, GraphEvent)])
         for event in events:
-            if not isinstance(event, GraphEvent) and event.session_id == session_id:
+            if (
+                not isinstance(event, GraphEvent)
+                and event.session_id == session_id
+                and event.ts <= until
+            ):
                 before = pipeline.sessions.get(session_id)
                 if before and _alerted(before) and event.ts - before.last_ts >= policy.gap:
                     alerted = deepcopy(before)

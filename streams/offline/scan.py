@@ -1,5 +1,6 @@
 """Run the pipeline over a stream of batches in one process, evicting idle sessions as it goes."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from streams.alerts import Alert
@@ -10,7 +11,8 @@ from streams.detect.pipeline import Listener, Pipeline
 from streams.detect.sessions.idle import IdleTracker
 from streams.detect.sessions.snapshot import Snapshot
 from streams.detect.sessions.window import Session
-from streams.events import Event, GraphEvent
+from streams.events import Event, GraphEvent, key_of
+from streams.verdicts import Verdict, precedence
 from ucd_core.model import Model
 
 GRACE_EVENTS = 200_000
@@ -42,17 +44,48 @@ class Scan:
             self._close([sessions.pop(name) for name in self.evicted])
             if self.forgets_people:
                 self._sweep_people()
+            self._sweep_reviews(now)
         return alerts
 
-    def run(self, batches: Iterable[Sequence[Event]]) -> Iterator[list[Alert]]:
+    def take(self, verdicts: Iterable[Verdict]) -> None:
+        self.pipeline.take(verdicts, Arrival(self._clock.now(), self._events))
+
+    def run(
+        self, batches: Iterable[Sequence[Event]], verdicts: Sequence[Verdict] = ()
+    ) -> Iterator[list[Alert]]:
         """Each batch's alerts. At the end, the sessions still open get their final scores."""
-        yield from map(self.feed, batches)
+        yield from map(self.feed, self._between(batches, verdicts) if verdicts else batches)
         self._close(list(self.pipeline.sessions.values()))
+
+    def _between(
+        self, batches: Iterable[Sequence[Event]], verdicts: Sequence[Verdict]
+    ) -> Iterator[Sequence[Event]]:
+        """Cuts the batches where a verdict falls by its time, and takes it in there. One that is
+        dated before its alert falls just after the alert."""
+        due, judged = sorted(verdicts, key=precedence, reverse=True), self.pipeline.reviews.judged
+        early: dict[str, list[str]] = defaultdict(list)
+        for events in batches:
+            start = 0
+            for at, event in enumerate(events):
+                awaited = (judged.get(name) for name in early.get(key_of(event), ()))
+                if (due and due[-1].ts < event.ts) or any(v and not v.matched for v in awaited):
+                    yield events[start:at]
+                    start = at
+                while due and due[-1].ts < event.ts:
+                    self.take([verdict := due.pop()])
+                    early[verdict.session_id].append(verdict.incident_id)
+            yield events[start:]
+        self.take(due)
 
     def _sweep_people(self) -> None:
         people, now = self.pipeline.people, self.idle_tracker.stream_time.now
         people.sweep(now, self.pipeline.policy.gap, self._events - GRACE_EVENTS)
         people.loaded = {user: person for user, person in people.loaded.items() if person.rows}
+
+    def _sweep_reviews(self, now: float) -> None:
+        reviews, policy = self.pipeline.reviews, self.pipeline.policy
+        reviews.sweep(now - policy.gap, now - policy.verdicts_last)
+        reviews.loaded = {name: review for name, review in reviews.loaded.items() if review}
 
     def _close(self, sessions: list[Session]) -> None:
         if self.pipeline.on_scored:

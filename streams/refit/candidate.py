@@ -5,12 +5,14 @@ from typing import Protocol
 
 from streams.detect.erasure import Erasures
 from streams.detect.graph.follows import Graph
+from streams.detect.reviews.records import Review
 from streams.detect.sessions.snapshot import Snapshot
 from streams.detect.sessions.window import Session
 from streams.refit.fitting import fit_model, teacher_of
 from streams.refit.gate import judge
 from streams.refit.outcome import Outcome
 from streams.refit.sample import choose, corpus_of
+from streams.refit.verdicts import corrected, examples_in, judged_in
 from streams.settings import Settings
 from ucd_core.bundle import Bundle
 from ucd_core.config import Config
@@ -30,6 +32,7 @@ class Traffic(Protocol):
 
     sessions: list[Session]
     graph: Graph
+    reviews: list[Review]  # with verdicts, oldest first
     erasures: Erasures
 
 
@@ -48,10 +51,16 @@ def fit_candidate(
     model = fit_model(sample, traffic.graph, _chosen_by_the_operator(serving.config), teacher)
     if erasures := traffic.erasures:
         model = _without_their_words(model, sample, erasures, teacher)
+    model, learned = corrected(model, examples_in(traffic.reviews))
     bundle = Bundle.of(model)
     progress("gate", 0, 1)
     candidate = bundle.open(teacher.device)  # as it will serve, at its stored precision
-    return bundle, judge(candidate, serving, held_out, traffic.graph, teacher)
+    judged = judged_in(traffic.sessions, traffic.reviews)
+    outcome = judge(candidate, serving, held_out, traffic.graph, teacher, judged)
+    if traffic.reviews:
+        outcome.detail += f"; {learned.detail}"
+        outcome.figures |= learned.figures
+    return bundle, outcome
 
 
 def _chosen_by_the_operator(config: Config) -> Config:

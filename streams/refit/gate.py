@@ -1,9 +1,10 @@
-"""The gate: whether a candidate may serve, decided with no labels."""
+"""The gate: whether a candidate may serve, which needs no labels."""
 
 from collections.abc import Sequence
 from copy import copy
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 from streams.detect.alerting.policy import Policy
 from streams.detect.graph.follows import Graph
@@ -15,6 +16,7 @@ from streams.refit.canaries import check_canaries
 from streams.refit.outcome import Outcome
 from ucd_core.model import Model
 from ucd_core.nn.pooling import ATTACK
+from ucd_core.training.correction import LEAST_OF_EACH
 from ucd_core.training.teacher import Teacher
 
 ERROR_MARGIN = 0.02
@@ -23,6 +25,9 @@ RATE_MARGIN = 0.05
 """How much further from the teacher's share of alerting sessions it may be."""
 MOST_SLANG = 0.25
 """The share of the comments that the teacher finds calm which new slang may make hostile."""
+MOST_LOST, SLACK = 0.1, 0.1
+"""The share of confirmed bullying that may fall so far below the default threshold."""
+AUROC_MARGIN = 0.05
 LEAST_RANGE = 1e-3
 
 
@@ -43,12 +48,24 @@ def _rescored(
 
 
 def judge(
-    candidate: Model, serving: Model, held_out: Sequence[Snapshot], graph: Graph, teacher: Teacher
+    candidate: Model,
+    serving: Model,
+    held_out: Sequence[Snapshot],
+    graph: Graph,
+    teacher: Teacher,
+    judged: Sequence[tuple[Snapshot, bool]] = (),
 ) -> Outcome:
-    """`held_out` is traffic that the candidate was not fitted on. A tie passes."""
+    """`held_out` is traffic that the candidate was not fitted on. A tie passes.
+
+    A correction has seen the `judged` incidents, and is meant to disagree with the teacher. So it
+    answers only to the canaries, and to its own cross-validation.
+    """
     if not candidate.config.reads_hostility:
         return _judge_without_a_teacher(_rescored(candidate, graph, held_out)[0])
     outcome = check_canaries(candidate)
+    candidate, serving = candidate.with_correction(None), serving.with_correction(None)
+    if outcome.state == "promoted" and judged:
+        outcome = _judge_by_verdicts(candidate, serving, judged, graph, outcome.figures)
     if outcome.state == "rejected":
         return outcome
     figures, found = outcome.figures, _rescored(candidate, graph, held_out)
@@ -88,6 +105,28 @@ def judge(
             figures,
         )
     return Outcome("promoted", "passed every check", figures)
+
+
+def _judge_by_verdicts(
+    candidate: Model,
+    serving: Model,
+    judged: Sequence[tuple[Snapshot, bool]],
+    graph: Graph,
+    figures: dict[str, float],
+) -> Outcome:
+    """Raising fewer of the harmless ones earns nothing, or silence would win."""
+    bullying, snapshots = np.array([each for _, each in judged]), [each for each, _ in judged]
+    new, old = (_rescored(model, graph, snapshots)[0] for model in (candidate, serving))
+    lost = int((bullying & (old >= Policy.threshold) & ~(new >= Policy.threshold - SLACK)).sum())
+    figures |= {"confirmed": int(bullying.sum()), "confirmed_lost": lost}
+    if lost > max(1, MOST_LOST * bullying.sum()):
+        return Outcome("rejected", "it misses bullying that moderators confirmed", figures)
+    if min(bullying.sum(), (~bullying).sum()) >= LEAST_OF_EACH:
+        ours, theirs = (round(roc_auc_score(bullying, np.nan_to_num(s)), 4) for s in (new, old))
+        figures |= {"candidate_auroc": ours, "serving_auroc": theirs}
+        if ours < theirs - AUROC_MARGIN:
+            return Outcome("rejected", "it agrees less with moderators' verdicts", figures)
+    return Outcome("promoted", "passed the verdicts", figures)
 
 
 def _judge_without_a_teacher(scores: np.ndarray) -> Outcome:

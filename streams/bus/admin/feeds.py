@@ -1,4 +1,4 @@
-"""Into and out of Kafka: publish events, and read alerts and dead letters."""
+"""Into and out of Kafka: publish events and verdicts, and read alerts and dead letters."""
 
 import logging
 from collections import OrderedDict, deque
@@ -8,12 +8,14 @@ import msgspec
 from kafka import KafkaConsumer
 from kafka.producer.future import FutureRecordMetadata
 
+from streams import alerts
 from streams.alerts import Alert
 from streams.bus.kafka import clients, provision
 from streams.bus.kafka.records import DeadLetter
 from streams.bus.kafka.topics import Names, partition_of
 from streams.events import Event, GraphEvent, key_of
 from streams.settings import Settings
+from streams.verdicts import Verdict
 
 MOST_IN_FLIGHT, REMEMBERED_ALERTS = 50_000, 500_000
 
@@ -56,11 +58,7 @@ def read_alerts(settings: Settings, follow: bool, new_only: bool = False) -> Ite
         for record in (
             _followed(reader, topic, new_only) if follow else clients.read_topic(reader, topic)
         ):
-            try:
-                value = record.value or b""
-                codec = msgspec.json if value[:1] == b"{" else msgspec.msgpack
-                alert = codec.decode(value, type=Alert)
-            except (ValueError, TypeError):
+            if (alert := alerts.decode(record.value)) is None:
                 logging.getLogger("ucd").warning(
                     "%s [%d] offset %d is not an alert", topic, record.partition, record.offset
                 )
@@ -70,6 +68,27 @@ def read_alerts(settings: Settings, follow: bool, new_only: bool = False) -> Ite
                 if len(seen) > REMEMBERED_ALERTS:
                     seen.popitem(last=False)
                 yield alert
+
+
+def find_alert(settings: Settings, name: str) -> Alert | None:
+    """The latest alert that has this id, or is about it."""
+    with clients.consumer(settings) as reader:
+        records = clients.read_topic(reader, Names.of(settings).alerts)
+        likely = (alerts.decode(r.value) for r in records if name.encode() in (r.value or b""))
+        found = [alert for alert in likely if alert and alert.is_called(name)]
+    return found[-1] if found else None
+
+
+def send_verdicts(settings: Settings, verdicts: Iterable[Verdict]) -> None:
+    """Returns once the broker holds them all."""
+    topic = Names.of(settings).verdicts
+    provision.create_missing(settings, topic)
+    with clients.producer(settings) as producer:
+        sends = [
+            producer.send(topic, msgspec.json.encode(v), v.session_id.encode()) for v in verdicts
+        ]
+        for send in sends:
+            send.get()
 
 
 def _followed(reader: KafkaConsumer, topic: str, new_only: bool) -> Iterator[clients.Record]:

@@ -12,6 +12,7 @@ from streams.bus.kafka import clients, positions, provision
 from streams.bus.kafka.failures import MissingTopic
 from streams.bus.kafka.positions import Loss, Partition, Position, bookmark_name
 from streams.bus.kafka.records import Refit
+from streams.detect.reviews.precision import Precision, Tally, precision_of
 
 
 class WorkerStatus(msgspec.Struct):
@@ -41,6 +42,8 @@ class Status(msgspec.Struct, kw_only=True):
     last_refit: Refit | None
     comments_last_hour: int
     alerts_last_hour: int
+    precision: list[Precision]
+    unmatched_verdicts: int
 
 
 class Backlog(NamedTuple):
@@ -76,7 +79,7 @@ def backlog(control: ControlLog) -> Backlog:
 def status(control: ControlLog) -> Status:
     latest, (lag, unreported) = workers.heartbeats(control), backlog(control)
     heard = [each for each in latest.values() if each]
-    losses = control.every(Loss)
+    losses, tallies = control.every(Loss), control.every(Tally).values()
     if not any(each.ready for each in heard):  # a running worker is ahead of its commits
         losses |= {loss.name: loss for loss in unreported}
     return Status(
@@ -98,4 +101,6 @@ def status(control: ControlLog) -> Status:
         last_refit=next(reversed(control.refits), None),
         comments_last_hour=sum(each.comments_last_hour for each in heard),
         alerts_last_hour=sum(each.raised_last_hour for each in heard),
+        precision=precision_of(tallies),
+        unmatched_verdicts=sum(n for t in tallies for each, n in t.counts if not each.matched),
     )

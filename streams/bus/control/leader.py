@@ -8,12 +8,14 @@ from streams.bus.control.log import FROZEN, ControlLog
 from streams.bus.control.refits import RefitRunner
 from streams.bus.kafka import clients
 from streams.bus.kafka.positions import Loss
-from streams.bus.kafka.records import PROMOTED, STARTER, StoredModel
+from streams.bus.kafka.records import OWN, PROMOTED, STARTER, Communities, StoredModel
 from streams.detect.erasure import Erasures
 from streams.settings import DAY
 from ucd_core.config import Config
 
 LOSSES_SHOWN = 30 * DAY
+NEW_VERDICTS = 100
+"""So many more than at the last refit start another."""
 UPGRADE = "upgrade to the reader"
 
 
@@ -22,6 +24,9 @@ class Leader:
 
     def __init__(self, control: ControlLog, drift: ClusterDrift, refits: RefitRunner) -> None:
         self._control, self._drift, self._refits = control, drift, refits
+        own = Communities.of(control.settings.communities)
+        if own.fits and own != control.every(Communities).get(OWN, Communities.of({})):
+            control.put(own, OWN)
 
     def step(self, model: str, config: Config) -> None:
         """`model` is the version that this worker serves, and `config` is that model's."""
@@ -62,6 +67,9 @@ class Leader:
         rested = not tried or control.clock.now() - tried[-1] > control.settings.refit_cool_down
         if state.unanswered and (rested or (state.last_alarm or 0) > tried[-1]):
             return f"drift in {state.unanswered}"
+        known = max((refit.verdicts for refit in control.refits[-1:]), default=0)
+        if rested and control.verdicts >= known + NEW_VERDICTS:
+            return "new verdicts"
         enough = state.comments >= control.settings.first_fit_comments
         return "first fit" if control.active.version == STARTER and rested and enough else None
 

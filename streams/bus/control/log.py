@@ -12,7 +12,9 @@ from kafka import KafkaConsumer, KafkaProducer
 from streams.bus.kafka import clients, records
 from streams.bus.kafka.records import (
     CONTROL_KINDS,
+    OWN,
     Active,
+    Communities,
     DriftState,
     Erasure,
     ErasureKey,
@@ -23,7 +25,8 @@ from streams.bus.kafka.records import (
 from streams.bus.kafka.topics import Names
 from streams.clock import SYSTEM, Clock
 from streams.detect.erasure import Erasures
-from streams.settings import Settings
+from streams.detect.reviews.precision import Tally
+from streams.settings import Community, Settings
 from ucd_core.errors import UcdError
 
 ROLLBACK_DEPTH = 3
@@ -102,10 +105,23 @@ class ControlLog:
     def pending_refit(self) -> Refit | None:
         return next((refit for refit in self.refits if refit.pending), None)
 
+    @property
+    def verdicts(self) -> int:
+        """How many there are on known alerts."""
+        counts = (pair for tally in self.every(Tally).values() for pair in tally.counts)
+        return sum(count for each, count in counts if each.matched)
+
+    @property
+    def communities(self) -> dict[str, Community]:
+        """Those in force: the operator's, or else the workers' own."""
+        stored = self.every(Communities)
+        found = stored.get("") or stored.get(OWN)
+        return found.tables if found else {}
+
     def request_refit(self, cause: str) -> Refit:
         """A new request, or the one that is already waiting or running."""
         if not (refit := self.pending_refit):
-            refit = Refit(secrets.token_hex(6), self.clock.now(), cause)
+            refit = Refit(secrets.token_hex(6), self.clock.now(), cause, verdicts=self.verdicts)
             self.put(refit, refit.id)
         return refit
 

@@ -17,9 +17,10 @@ from streams.bus.control.log import ControlLog, open_control
 from streams.bus.kafka import records
 from streams.bus.kafka.failures import Unreachable
 from streams.bus.kafka.positions import Position
-from streams.bus.kafka.records import STARTER, Heartbeat
+from streams.bus.kafka.records import STARTER, Communities, Heartbeat
 from streams.clock import Clock, Timer
 from streams.detect.erasure import Erasures
+from streams.detect.reviews.precision import Tally
 from streams.settings import Settings
 from ucd_core.errors import UcdError
 from ucd_core.model import Model
@@ -38,18 +39,21 @@ class ControlPlane:
     erasures: Erasures
     erased = -1  # the serial of the latest erasure that the trainer is clear of
     bookmarks: dict[str, Position]
+    communities: Communities | None = None  # the operator's
 
     def __init__(self, settings: Settings, device: torch.device, clock: Clock) -> None:
         self._settings, self._device, self._clock = settings, device, clock
         self.worker_id = f"{socket.gethostname()}-{secrets.token_hex(3)}"
         self._tried, self._retry = "", Timer(clock, RETRY_SECONDS)
         self._heartbeats: deque[Heartbeat] = deque(maxlen=100)
+        self._tallies: dict[int, Tally] = {}
         self._leading = False
         with open_control(settings, clock) as control:
             self._follow(control)
 
-    def report(self, heartbeat: Heartbeat) -> None:
+    def report(self, heartbeat: Heartbeat, tallies: dict[int, Tally]) -> None:
         self._heartbeats.append(heartbeat)
+        self._tallies = tallies
         self._leading = heartbeat.ready and 0 in heartbeat.partitions
 
     def start(self, fail: Callable[[BaseException], None]) -> None:
@@ -75,6 +79,9 @@ class ControlPlane:
                 while self._heartbeats:
                     heartbeat = records.pack(self._heartbeats.popleft())
                     control.writer.send(control.names.heartbeats, heartbeat)
+                for partition, tally in self._tallies.items():
+                    if tally != control.every(Tally).get(str(partition), Tally()):
+                        control.put(tally, str(partition))
                 if self._leading:
                     leader = leader or leadership.enter_context(lead(control))
                     leader.step(self.model.version, self.model.config)
@@ -88,7 +95,7 @@ class ControlPlane:
 
     def _follow(self, control: ControlLog) -> None:
         self.erasures, self.bookmarks = control.erasures, control.every(Position)
-        active = control.active
+        self.communities, active = control.every(Communities).get(""), control.active
         if active.version != self._tried or (self.model_error and self._retry.expired):
             self.model_error = None
             for version in active.version, *active.earlier, STARTER:

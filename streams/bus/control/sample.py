@@ -12,24 +12,27 @@ from streams.bus.control.log import ControlLog, open_control
 from streams.bus.control.trainer_process import Report
 from streams.bus.kafka.failures import Unreachable
 from streams.detect.erasure import Erasures
+from streams.detect.reviews.table import is_erased
 
 POLL_SECONDS = 0.25
 
 
 class LiveSample:
-    """Recent sessions and the graph, clear of the erasures that were known when it was read."""
+    """Recent sessions, verdicts and the graph, clear of the erasures known when it was read."""
 
     def __init__(self, control: ControlLog) -> None:
         self._settings, self._clock = control.settings, control.clock
         self.graph, self.sessions = tables.read_graph(control), tables.recent_sessions(control)
+        reviews = tables.judged_reviews(control)
         control.refresh()
         self._read_under = self.erasures = control.erasures
         if self.erasures:
             self.erasures.scrub_graph(self.graph, now := self._clock.now())
             for session in self.sessions:
                 self.erasures.scrub(session, now)
+        self.reviews = [r for r in reviews if not is_erased(r.brief, r.heard, self.erasures)]
         self._users = {user for session in self.sessions for user in session.users()}
-        self._users.update(self.graph.users())
+        self._users.update(self.graph.users(), *(r.brief.people for r in self.reviews if r.brief))
 
     def watch(self, say: Callable[[Report], None]) -> None:
         """Keep `erasures` current, and say whether each new one concerns the sample. For ever."""

@@ -11,6 +11,9 @@ from streams.detect.graph import edges
 from streams.detect.graph.follows import Graph
 from streams.detect.people import person
 from streams.detect.people.person import Person
+from streams.detect.reviews import records as reviews
+from streams.detect.reviews.records import Review
+from streams.detect.reviews.table import is_erased
 from streams.detect.sessions.window import Session
 
 RECENT_RECORDS, RECENT_SESSIONS, RECENT_BYTES = 200_000, 5000, 128 << 20
@@ -61,6 +64,20 @@ def people_involving(control: ControlLog, user: str) -> list[Person]:
     for each in people:
         each.forget(control.erasures)
     return people
+
+
+def judged_reviews(control: ControlLog) -> list[Review]:
+    """Those with a verdict, oldest first."""
+    found: dict[bytes | None, Review] = {}
+    with clients.consumer(control.settings) as reader:
+        for record in Changelog(control.names.changelog("reviews")).read(reader):
+            found.pop(record.key, None)
+            if record.value and (review := reviews.unpack(record.value)).verdict:
+                found[record.key] = review
+    kept = (
+        each for each in found.values() if not is_erased(each.brief, each.heard, control.erasures)
+    )
+    return sorted(kept, key=lambda each: each.heard)
 
 
 def read_graph(control: ControlLog) -> Graph:

@@ -115,10 +115,14 @@ def consumer(settings: Settings) -> AbstractContextManager[KafkaConsumer]:
     )
 
 
-def async_consumer(settings: Settings) -> AIOKafkaConsumer:
-    """In no group, and not yet started."""
+def async_consumer(settings: Settings, group: str | None = None) -> AIOKafkaConsumer:
+    """Not yet started. In a `group` it may take any time over a record."""
     return AIOKafkaConsumer(
         **connection(settings, asynchronous=True),
+        group_id=group,
+        session_timeout_ms=int(1000 * settings.session_timeout),
+        heartbeat_interval_ms=int(100 * settings.session_timeout),
+        max_poll_interval_ms=2**31 - 1,
         isolation_level=ISOLATION,
         enable_auto_commit=False,
         auto_offset_reset="earliest",

@@ -1,11 +1,16 @@
 """Our own records. Dead letters are JSON, and the rest are msgpack: a format, then a map."""
 
+import zlib
+from collections.abc import Mapping
 from typing import Literal, TypeVar
 
 import msgpack
 import msgspec
 
+from streams.bus.kafka.clients import LARGEST_BATCH, Record
 from streams.bus.kafka.positions import Loss, Position
+from streams.detect.reviews.precision import Tally
+from streams.settings import Community, communities_of
 from streams.stored import check_format
 
 FORMAT = 1
@@ -13,6 +18,7 @@ STARTER = "starter"
 """The version that names the model in each worker's own package."""
 PROMOTED = "promoted by hand"
 """The source of a stored model that is no refit."""
+OWN = "own"
 
 Kind = TypeVar("Kind", bound=msgspec.Struct)
 RefitState = Literal["requested", "running", "promoted", "rejected", "failed"]
@@ -56,6 +62,7 @@ class Refit(msgspec.Struct):
     figures: dict[str, float] = {}
     tries: int = 0  # workers that have taken it up
     restarts: int = 0  # because a user in its sample was erased
+    verdicts: int = 0  # that the cluster held when it was asked for
 
     @property
     def pending(self) -> bool:
@@ -88,6 +95,30 @@ class DriftState(msgspec.Struct):
     unanswered: str | None = None  # the signal of an alarm that no new model has followed
 
 
+class Communities(msgspec.Struct, frozen=True):
+    """Every community's rules, as compressed JSON. The record with no name is the operator's, and
+    the one called `OWN` shows the leader's own."""
+
+    packed: bytes
+
+    @classmethod
+    def of(cls, tables: Mapping[str, Community]) -> "Communities":
+        plain = {name: each.model_dump(exclude_defaults=True) for name, each in tables.items()}
+        return cls(zlib.compress(msgspec.json.encode(plain)))
+
+    @property
+    def tables(self) -> dict[str, Community]:
+        return communities_of(msgspec.json.decode(zlib.decompress(self.packed)))
+
+    @property
+    def stamp(self) -> int:
+        return zlib.crc32(self.packed)
+
+    @property
+    def fits(self) -> bool:
+        return len(self.packed) <= LARGEST_BATCH
+
+
 class Heartbeat(msgspec.Struct, kw_only=True):
     """A worker's report, sent every second or so. It holds no text and no ids."""
 
@@ -97,6 +128,7 @@ class Heartbeat(msgspec.Struct, kw_only=True):
     model: str
     model_error: str | None
     threshold: float | None = None
+    communities: int | None = None  # the stamp of the operator's, if they are in force
     partitions: list[int]
     follow_partitions: list[int]
     erasures: int  # the serial of the latest erasure that it has carried out
@@ -108,7 +140,7 @@ class Heartbeat(msgspec.Struct, kw_only=True):
 
 
 class DeadLetter(msgspec.Struct):
-    """A record that was not an event: why, and where it came from."""
+    """A record that could not be used: why, and where it came from."""
 
     reason: str
     topic: str
@@ -117,6 +149,15 @@ class DeadLetter(msgspec.Struct):
     ts: float
     size: int
     value: bytes  # the record's start, base64 in JSON
+
+    @classmethod
+    def of(cls, record: Record, reason: str, now: float, most_bytes: int) -> "DeadLetter":
+        value, origin = record.value or b"", (record.topic, record.partition, record.offset)
+        return cls(reason, *origin, now, len(value), value[:most_bytes])
+
+    @property
+    def key(self) -> bytes:
+        return f"{self.topic}/{self.partition}/{self.offset}".encode()
 
 
 CONTROL_KINDS: dict[str, type[msgspec.Struct]] = {
@@ -129,6 +170,8 @@ CONTROL_KINDS: dict[str, type[msgspec.Struct]] = {
     "drift": DriftState,
     "read": Position,
     "lost": Loss,
+    "communities": Communities,
+    "tally": Tally,
 }
 _PREFIXES = {kind: prefix for prefix, kind in CONTROL_KINDS.items()}
 

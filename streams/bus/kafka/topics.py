@@ -20,11 +20,13 @@ TABLES = {
     "sessions": ("comments", "ucd-rerouted"),
     "graph": ("follows",),
     "people": ("ucd-sightings",),
+    "reviews": ("ucd-verdicts", "ucd-reviews"),
 }
 """Each table, with the topics that its stage reads. They all have as many partitions as the first.
 
 A topic whose name starts with `ucd-` is ours. The others are the user's.
 """
+_LARGE_RECORDS = "sessions", "people"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Names:
     dead_letters: str = "ucd-dead-letters"
     rerouted: str = "ucd-rerouted"
     sightings: str = "ucd-sightings"
+    verdicts: str = "ucd-verdicts"
+    reviews: str = "ucd-reviews"
     control: str = "ucd-control"
     models: str = "ucd-models"
     heartbeats: str = "ucd-pulses"
@@ -112,12 +116,15 @@ def plan_topics(settings: Settings, existing: Mapping[str, Topic]) -> list[Plan]
     for table in TABLES:
         inputs, changelog = names.inputs(table), names.changelog(table)
         first = existing.get(inputs[0]) or (names.control in existing and existing.get(changelog))
-        count = first.partitions if first else settings.partitions
+        usual = 1 if table == "reviews" else settings.partitions  # people give few verdicts
+        count, large = first.partitions if first else usual, table in _LARGE_RECORDS
         for name in inputs:
             plan = _expiring(name, count, settings.retention, any_partitions=name == inputs[0])
-            plans.append(plan if names.is_users_input(name) else _for_large_records(plan))
+            plans.append(
+                _for_large_records(plan) if large and not names.is_users_input(name) else plan
+            )
         plan = _compacted(changelog, count)
-        plans.append(plan if table == "graph" else _for_large_records(plan))
+        plans.append(_for_large_records(plan) if large else plan)
     return [
         *plans,
         _expiring(names.alerts, settings.partitions, settings.retention, any_partitions=True),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from streams.clock import Clock
 from streams.detect.drift.observer import Observer
+from streams.detect.reviews import precision
 
 
 @dataclass
@@ -23,6 +24,7 @@ class Activity:
         self._minutes: deque[tuple[float, Tally]] = deque(maxlen=60)
         self._unreported = 0
         self.observer, self.open_sessions, self.stream_time = Observer(), 0, 0.0
+        self.tallies: dict[int, precision.Tally] = {}  # of verdicts, by partition
 
     def count(self, comments: int = 0, raised: int = 0) -> None:
         minute = self._clock.monotonic() // 60

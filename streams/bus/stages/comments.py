@@ -18,9 +18,11 @@ from streams.bus.stages.stage import Context
 from streams.clock import Timer
 from streams.detect.drift.observer import Observer
 from streams.detect.erasure import Erasures
+from streams.detect.reviews.records import Ruling, unpack_ruling
+from streams.detect.reviews.table import is_erased
 from streams.events import SessionEvent
 
-Arrivals = list[tuple[Record, SessionEvent]]
+Arrivals = list[tuple[Record, SessionEvent | Ruling]]
 
 
 class CommentsStage:
@@ -44,29 +46,32 @@ class CommentsStage:
         """Each session stores the last offset applied to it, so a replay is skipped."""
         context, cache = self._context, self._cache
         events: list[SessionEvent] = []
+        rulings: list[Ruling] = []
         reached: list[tuple[Shard, int, dict[str, int]]] = []
         for where, records in chunk.records.items():
             shard, source = (
                 cache.shards[where.partition],
                 chunk.positions[where].source(where.topic),
             )
-            own = await self._route(shard, await context.intake.session_events(records))
+            own = await self._arrivals(shard, where.topic, records)
             cache.load(shard, {event.session_id for _, event in own})
             offsets = {}
             for record, event in own:
                 session = cache.sessions.get(event.session_id)
                 if session is None or record.offset > session.offsets.get(source, -1):
-                    events.append(event)
+                    rulings.append(event) if isinstance(event, Ruling) else events.append(event)
                     offsets[event.session_id] = record.offset
             reached.append((shard, source, offsets))
-        alerts, notices = await context.scorer.run(context.pipeline.apply(events))
+        pardons = context.pipeline.rule(rulings)
+        alerts, notices, examples = await context.scorer.run(context.pipeline.apply(events))
         await self._send(alerts)
-        await self._sender.notices(notices)
+        await self._sender.notices(pardons + notices)
+        await self._sender.for_review(examples)
         touched = []
         for shard, source, offsets in reached:
-            sessions = [cache.sessions[name] for name in offsets]
-            for session, offset in zip(sessions, offsets.values(), strict=True):
-                session.offsets[source] = offset
+            sessions = [cache.sessions[name] for name in offsets if name in cache.sessions]
+            for session in sessions:
+                session.offsets[source] = offsets[session.session_id]
             cache.touch(shard, sessions)
             touched += sessions
         self._activity.observer.note(touched)
@@ -93,9 +98,23 @@ class CommentsStage:
     async def _send(self, alerts: list[Alert]) -> None:
         await self._sender.alerts([(alert.session_id, alert) for alert in alerts])
 
-    async def _route(self, shard: Shard, arrivals: Arrivals) -> Arrivals:
+    async def _arrivals(self, shard: Shard, topic: str, records: list[Record]) -> Arrivals:
+        """Among the rerouted events are the rulings of the reviews stage."""
+        intake = self._context.intake
+        if topic != self._context.names.rerouted:
+            return await self._route(shard, await intake.session_events(records))
+        ruled = [(record, unpack_ruling(record.value)) for record in records]
+        others = await intake.session_events([record for record, ruling in ruled if not ruling])
+        found = await self._route(shard, others)
+        for record, ruling in ruled:
+            if ruling and not is_erased(ruling.brief, record.timestamp / 1000, intake.erasures):
+                found.append((record, ruling))
+        return sorted(found, key=lambda pair: pair[0].offset)
+
+    async def _route(self, shard: Shard, arrivals: list[tuple[Record, SessionEvent]]) -> Arrivals:
         """The events that belong on their partition. The others are forwarded to theirs."""
-        own, known, context = [], shard.idle_tracker.active, self._context
+        own: Arrivals = []
+        known, context = shard.idle_tracker.active, self._context
         for record, event in arrivals:
             name = event.session_id
             if (

@@ -1,9 +1,10 @@
-"""From Kafka records to events. What is not an event becomes a dead letter."""
+"""From Kafka records to events and verdicts. What is neither becomes a dead letter."""
 
 from typing import cast
 
 import msgspec
 
+from streams import verdicts
 from streams.bus import metrics
 from streams.bus.driver.outbox import Outbox
 from streams.bus.kafka.clients import Record
@@ -12,6 +13,7 @@ from streams.bus.kafka.topics import Names
 from streams.clock import Clock
 from streams.detect.erasure import Erasures
 from streams.events import BadEvent, Event, GraphEvent, SessionEvent, decode
+from streams.verdicts import Verdict
 
 DEAD_LETTER_BYTES = 64 << 10
 
@@ -46,10 +48,17 @@ class Intake:
         screened = [(r, self.erasures.screen(event, r.timestamp / 1000)) for r, event in found]
         return [(record, event) for record, event in screened if event]
 
+    async def verdicts(self, records: list[Record]) -> list[Verdict]:
+        found = []
+        for record in records:
+            try:
+                found.append(verdicts.decode(record.value))
+            except BadEvent as error:
+                await self._dead_letter(record, str(error))
+        metrics.VERDICTS.inc(len(found))
+        return found
+
     async def _dead_letter(self, record: Record, reason: str) -> None:
-        value, now = record.value or b"", self._clock.now()
-        origin = record.topic, record.partition, record.offset
-        letter = DeadLetter(reason, *origin, now, len(value), value[:DEAD_LETTER_BYTES])
-        key = "{}/{}/{}".format(*origin).encode()
-        await self._outbox.send(self._names.dead_letters, key, msgspec.json.encode(letter))
+        letter = DeadLetter.of(record, reason, self._clock.now(), DEAD_LETTER_BYTES)
+        await self._outbox.send(self._names.dead_letters, letter.key, msgspec.json.encode(letter))
         metrics.DEAD_LETTERS.inc()

@@ -9,11 +9,11 @@ from streams.bus.driver.store import ChangelogStore, Changes
 from streams.bus.kafka.clients import Record
 from streams.bus.stages.sending import Sender
 from streams.bus.stages.stage import Context
+from streams.bus.stages.write_back import WriteBack
 from streams.clock import Timer
 from streams.detect.erasure import Erasures
 from streams.detect.people import notices, person
 from streams.detect.people.notices import Notice, Sighting
-from streams.detect.people.person import Person
 from streams.detect.people.rules import MONTH
 from streams.detect.people.table import Arrival, People
 
@@ -24,22 +24,13 @@ class _Shard:
     """One partition's people. Only those who changed since the last checkpoint are in memory."""
 
     def __init__(self, store: ChangelogStore) -> None:
-        self._store, self.people = store, People(self._stored)
-        self._being_written: Changes = {}
-        self.people.learn_of(person.unpack(value) for _, value in store.items())
-
-    def _stored(self, user: str) -> Person | None:
-        key = person.key_of(user)
-        value = self._being_written.get(key) or self._store.get([key])[0]
-        return person.unpack(value) if value else None
+        self._stored = WriteBack(store, person.key_of, person.unpack)
+        self.people = People(self._stored.get)
+        self.people.learn_of(self._stored.values())
 
     def changes(self) -> Changes:
-        self._being_written = {
-            person.key_of(user): person.pack(each) if each.rows else None
-            for user, each in self.people.loaded.items()
-        }
-        self.people.loaded = {}
-        return self._being_written
+        changed, self.people.loaded = self.people.loaded, {}
+        return self._stored.changes({user: p if p.rows else None for user, p in changed.items()})
 
 
 class PeopleStage:

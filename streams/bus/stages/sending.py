@@ -1,4 +1,4 @@
-"""What the stages send on: alerts, and notices for the people table."""
+"""What the stages send on: alerts, and what the other stages' tables are to be told."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,7 @@ from streams.bus.stages.stage import Context
 from streams.detect.people import notices
 from streams.detect.people.notices import Notice
 from streams.detect.people.table import Decided
+from streams.detect.reviews.records import Part, Ruling, briefs_of, pack_part, pack_ruling
 
 
 class Sender:
@@ -31,6 +32,15 @@ class Sender:
             await self._outbox.send(topic, key, self._encode(alert), partition)
             metrics.ALERTS.labels(alert.status).inc()
         self._context.activity.count(raised=sum(alert.status == "raised" for _, alert in keyed))
+        await self.for_review(briefs_of([alert for _, alert in keyed]))
+
+    async def for_review(self, parts: Sequence[Part]) -> None:
+        for part in parts:
+            await self._keyed(self._names.reviews, part.incident_id, pack_part(part))
+
+    async def rulings(self, rulings: Sequence[Ruling]) -> None:
+        for ruling in rulings:
+            await self._keyed(self._names.rerouted, ruling.session_id, pack_ruling(ruling))
 
     async def notices(self, found: Sequence[Notice]) -> None:
         topic = self._names.sightings
@@ -39,3 +49,7 @@ class Sender:
             key, value = notice.target.encode() if notice.target else None, notices.pack(notice)
             for partition in [partition_of(key, count)] if key else range(count):
                 await self._outbox.send(topic, key, value, partition)
+
+    async def _keyed(self, topic: str, name: str, value: bytes) -> None:
+        key, count = name.encode(), self._context.topics[topic].partitions
+        await self._outbox.send(topic, key, value, partition_of(key, count))

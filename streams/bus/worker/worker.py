@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterator, Mapping
+from dataclasses import replace
 
 from streams.bus import metrics
 from streams.bus.control.plane import ControlPlane
@@ -10,7 +11,7 @@ from streams.bus.driver.app import build_app
 from streams.bus.driver.outbox import Outbox
 from streams.bus.kafka.clients import Record
 from streams.bus.kafka.positions import Partition, Position
-from streams.bus.kafka.records import Heartbeat
+from streams.bus.kafka.records import Communities, Heartbeat
 from streams.bus.kafka.topics import Names
 from streams.bus.stages import STAGES
 from streams.bus.stages.activity import Activity
@@ -58,6 +59,8 @@ class Worker:
             scorer=ScorerAgent(app, pipeline.scorer),
             activity=Activity(clock),
         )
+        self._communities: Communities | None = None
+        self._take_up_communities()
         self._bookmarks = Bookmarks(context, plane)
         self.resume, self.overrun = self._bookmarks.resume, self._bookmarks.overrun
         self._runners = [
@@ -148,15 +151,24 @@ class Worker:
             self._tables_erased = erasures.serial
 
     async def tick(self) -> None:
-        """Take up a new model, observe for drift, and report."""
+        """Take up a new model and new rules, observe for drift, and report."""
         context, activity = self._context, self._context.activity
         async with context.lock:
             context.pipeline.model = model = self._plane.model
+            self._take_up_communities()
             due = activity.observer.take(model.version, activity.stream_time, OBSERVATIONS_A_TICK)
             observations = await context.scorer.run(due) if self.ready else []
             self._report([each.signals for each in observations])
         if self.ready:
             self._folder.mark_current()
+
+    def _take_up_communities(self) -> None:
+        context, applied = self._context, self._plane.communities
+        if applied != self._communities:
+            tables = applied.tables if applied else context.settings.communities
+            context.pipeline.policy = replace(context.pipeline.policy, communities=tables)
+            self._communities = applied
+            log.info("communities loaded", extra={"communities": len(tables)})
 
     def _report(self, observations: list[list[float]]) -> None:
         context, activity, plane = self._context, self._context.activity, self._plane
@@ -171,6 +183,7 @@ class Worker:
                 model=context.pipeline.model.version,
                 model_error=plane.model_error,
                 threshold=context.settings.threshold,
+                communities=self._communities.stamp if self._communities else None,
                 partitions=self._partitions(context.names.comments),
                 follow_partitions=self._partitions(context.names.follows),
                 erasures=min(self._tables_erased, plane.erased),
@@ -179,5 +192,6 @@ class Worker:
                 observations=observations,
                 comments_last_hour=last_hour.comments,
                 raised_last_hour=last_hour.raised,
-            )
+            ),
+            dict(activity.tallies),
         )

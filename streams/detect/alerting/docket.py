@@ -8,16 +8,20 @@ import msgspec
 from streams.alerts import Alert, Evidence, Reason, Status
 from streams.detect.alerting import evidence
 from streams.detect.alerting.evidence import Quoted
-from streams.detect.alerting.policy import Policy, alert_id, clear, incident_id, score_of
+from streams.detect.alerting.example import Example
+from streams.detect.alerting.policy import SEVERE, Policy, alert_id, clear, incident_id, score_of
 from streams.detect.incidents.case import Case, attacks_of, case_of, pooled_in, view_of
 from streams.detect.incidents.sorting import Sorted, sort_afresh
 from streams.detect.scoring import batches
 from streams.detect.scoring.batches import Steps
 from streams.detect.sessions import episodes
-from streams.detect.sessions.remarks import Incident
+from streams.detect.sessions.remarks import Incident, Standing
 from streams.detect.sessions.snapshot import Snapshot, floor_of
 from streams.detect.sessions.window import FORMAT, Session
 from ucd_core.model import Model
+
+HIGHER_BY = 0.01
+"""A standing incident gives a new example when its score passes the last one's by this much."""
 
 
 class _Item(NamedTuple):
@@ -44,19 +48,21 @@ class Docket:
         self._may_rise: set[Incident] = set()  # within this batch
         self._may_fall: set[Incident] = set()
         self._closings: list[Snapshot] = []
+        self.examples: list[Example] = []
         self.snapshots: list[Snapshot] = []  # those of comments and deletes, then the closing ones
 
     def consider(self, session: Session, ts: float, found: Sorted) -> None:
         """After a comment that may raise or escalate its incident."""
         incident, _, joined, worse = found
         if not (self._thorough or ((joined or worse) and self._may_stand(incident))):
+            if incident.standing.band == SEVERE and incident not in self._may_fall:
+                return
             attacks = attacks_of(session, incident)
             view = view_of(session, incident, attacks)
             highest = max(
                 pooled_in(view, incident, attacks) + self._model.most_rise, floor_of(view)
             )
-            band = 0 if incident in self._may_fall else incident.standing.band
-            if highest < self._policy.within(session.community).next_logit(band):
+            if highest < self._policy.within(session.community).logit:
                 return
         self._may_rise.add(incident)
         self._items.append(self._item(session, ts, incident)._replace(joined=joined, worse=worse))
@@ -105,27 +111,32 @@ class Docket:
         case = case_of(session, incident)
         snapshot = Snapshot.of(session, ts, case.view)
         snapshot.pooled = pooled_in(case.view, incident, attacks_of(session, incident))
-        snapshot.incident = incident
+        snapshot.incident, snapshot.strength = incident, case.strength
         return _Item(snapshot, incident, case, self._policy.within(session.community))
 
     def _rise(self, item: _Item) -> Status | None:
         """Incidents share a thread's milder comments, so a second one must stand by itself."""
         session, incident, standing = item.snapshot.session, item.incident, item.incident.standing
         first = standing.level or not session.raised.get(incident.episode)
-        if not (first or item.case.strength >= item.policy.next_logit(0) or not self._weighs):
+        item.snapshot.wanted = evidence.shows_what_is_wanted(
+            item.case, item.snapshot.weights, item.policy.rules
+        )
+        if not (first or item.case.strength >= item.policy.logit or not self._weighs):
             return None
-        if not (standing.band or self._is_wanted(item)):
+        if not (standing.band or item.snapshot.wanted):
             return None
-        named = len(item.case.aggressors)
+        named, was_severe = len(item.case.aggressors), standing.band == SEVERE
         status = item.policy.advance(standing, item.snapshot.score, named, item.joined, item.worse)
         if status == "raised":
             standing.name = session.name_next(incident.episode)
+        if standing.band and not was_severe:
+            self._take_example(item.snapshot, standing)
         return status
 
-    def _is_wanted(self, item: _Item) -> bool:
-        rules = item.policy.rules
-        found = evidence.evidence_in(item.case, item.snapshot.weights, rules)
-        return any(evidence.is_wanted(entry, rules) for entry, _ in found)
+    def _take_example(self, snapshot: Snapshot, standing: Standing) -> None:
+        if snapshot.score >= standing.peak + HIGHER_BY and snapshot.traits is not None:
+            standing.peak, traits = snapshot.score, snapshot.traits.astype("float16").tobytes()
+            self.examples += [Example(incident_id(standing), snapshot.score, traits)] * bool(traits)
 
     def _fall(self, item: _Item) -> Status | None:
         """Kind comments may have thinned the window since, so the remarks that are left decide."""

@@ -82,6 +82,12 @@ def evidence_in(
     return sorted(found, key=lambda pair: not is_wanted(pair[0], rules))[:EVIDENCE]
 
 
+def shows_what_is_wanted(case: Case, weights: Sequence[float], rules: HouseRules) -> bool:
+    if len(rules.categories) == len(_NAMES):
+        return True
+    return any(is_wanted(entry, rules) for entry, _ in evidence_in(case, weights, rules))
+
+
 def add_words(quoted: Sequence[Quoted], model: Model) -> Steps[None]:
     ruled = []
     for item, text, rules in quoted:

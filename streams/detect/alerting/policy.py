@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from streams.alerts import Status
@@ -13,6 +13,8 @@ from streams.settings import DAY, Community, Settings
 
 MOST_ALERTS = 10
 """About one incident or campaign. The last is kept for its clearing."""
+SEVERE = 2
+"""The highest band."""
 ANY_OTHER = "*"
 """The name of the rules for a session whose community has none, or that has no community."""
 
@@ -24,20 +26,25 @@ class Policy:
     threshold: float = 0.5
     gap: float = 7 * DAY
     communities: Mapping[str, Community] = field(default_factory=dict)
+    verdicts_last: float = 90 * DAY
     rules: HouseRules = HouseRules(Community())  # noqa: RUF009  # it never changes
 
     @classmethod
     def of(cls, settings: Settings) -> "Policy":
-        return cls(settings.threshold, settings.episode_gap, settings.communities)
+        return cls(
+            settings.threshold,
+            settings.episode_gap,
+            settings.communities,
+            settings.verdict_retention,
+        )
 
     def within(self, community: str | None) -> "Policy":
         """With that community's threshold and rules."""
         name = community if community and community in self.communities else ANY_OTHER
         if name not in self._within:
             own = self.communities.get(name, Community())
-            self._within[name] = Policy(
-                own.threshold or self.threshold, self.gap, {}, HouseRules(own)
-            )
+            threshold, rules = own.threshold or self.threshold, HouseRules(own)
+            self._within[name] = replace(self, threshold=threshold, communities={}, rules=rules)
         return self._within[name]
 
     @cached_property
@@ -52,10 +59,10 @@ class Policy:
     def band(self, score: float) -> int:
         return (score >= self.threshold) + (score >= self.severe)
 
-    def next_logit(self, band: int) -> float:
-        """The logit that an incident in this band has to reach for its next alert."""
-        score = (self.threshold, self.severe, 1.0)[band]
-        return math.log(score / (1 - score)) if score < 1 else math.inf
+    @cached_property
+    def logit(self) -> float:
+        """Of the threshold."""
+        return math.log(self.threshold / (1 - self.threshold))
 
     def advance(
         self, standing: Standing, score: float, named: int, joined: bool, worse: bool

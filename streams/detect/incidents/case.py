@@ -78,13 +78,18 @@ def pooled_in(view: list[Entry], incident: Incident, attacks: list[Remark]) -> f
     return logit
 
 
-def case_of(session: Session, incident: Incident) -> Case:
-    attacks = attacks_of(session, incident)
-    view, ids = view_of(session, incident, attacks), frozenset(r.id_hash for r in attacks)
+def force_of(attacks: Iterable[Remark]) -> Counter[str]:
+    """What each person's attacks add up to."""
     force: Counter[str] = Counter()
     for remark in attacks:
         force[remark.user_id] += remark.weight  # type: ignore[assignment]
-    target = incident.target
+    return force
+
+
+def case_of(session: Session, incident: Incident) -> Case:
+    attacks = attacks_of(session, incident)
+    view, ids = view_of(session, incident, attacks), frozenset(r.id_hash for r in attacks)
+    force, target = force_of(attacks), incident.target
     if not target and not any(remark.aim for remark in attacks):
         target = presumed_target(view, ids, session.poster)
     whole = sum(each.weight for each in session.remarks if each.incident == incident.key)

@@ -1,6 +1,7 @@
 """When a person's sightings raise, escalate or clear a campaign, and what its alerts say."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from streams.alerts import MOST_NAMED, Alert, Evidence, Reason, Status
@@ -14,6 +15,9 @@ from streams.detect.people.rules import MONTH, Finding, Seen, findings
 from streams.detect.sessions.names import is_person
 from streams.detect.sessions.remarks import Standing
 
+Assessed = Callable[[str, str | None, float], None]
+"""Hears a target, the community of their latest sighting, and their score as a campaign."""
+
 
 @dataclass
 class Judge:
@@ -22,9 +26,12 @@ class Judge:
     policy: Policy
     graph: Graph
     model: str
+    on_assessed: Assessed | None = None
 
     def after_sighting(self, person: Person, sighting: Sighting) -> Alert | None:
         logit, seen = self._assess(person, sighting.ts)
+        if self.on_assessed:
+            self.on_assessed(person.user_id, sighting.community, score_of(logit))
         if not seen:
             return None
         campaign, first = person.campaign, min(each.ts for _, each in seen)
@@ -38,22 +45,41 @@ class Judge:
         _count(campaign, seen)
         named = len(most_hostile(campaign.force, person.user_id))
         worse = not grave and any(each.grave for _, each in seen)
+        if campaign.lapsed:
+            excused = {each.user_id for row, each in person.sightings(True) if row.pardoned_by}
+            if not worse and all(each.user_id in excused for _, each in seen):
+                return None
+            campaign.lapsed, worse = False, True
         policy = self.policy.within(campaign.community)
         status = policy.advance(campaign.standing, score_of(logit), named, True, worse)
         return self._alert(person, campaign, status, sighting.ts) if status else None
 
     def after_loss(self, person: Person, lost: Seen, ts: float, reason: Reason) -> Alert | None:
         """`lost` no longer counts among the person's sightings."""
-        lost = [pair for pair in lost if pair[0].counted]
-        if not (campaign := person.campaign) or not lost:
+        campaign = person.campaign
+        if not campaign or (logit := self._without(person, campaign, lost)) is None:
             return None
+        status = clear(campaign.standing, score_of(logit))
+        return self._alert(person, campaign, status, ts, reason)
+
+    def after_pardon(self, person: Person, lost: Seen) -> None:
+        """A verdict clears no alert."""
+        if (campaign := person.campaign) and self._without(person, campaign, lost) is not None:
+            campaign.lapsed = True
+
+    def _without(self, person: Person, campaign: Campaign, lost: Seen) -> float | None:
+        """Take sightings out. If that leaves a standing alert too little, returns what is left."""
+        if not (lost := [pair for pair in lost if pair[0].counted]):
+            return None
+        for row, _ in lost:
+            row.counted = False
         left = [each for row, each in person.sightings() if row.counted]
         last = max(campaign.sessions, key=campaign.sessions.__getitem__, default=None)
         campaign.count -= len(lost)
         for user in {each.user_id for _, each in lost} - {each.user_id for each in left}:
             campaign.force.pop(user, None)
         for name in {each.session_id for _, each in lost} - {each.session_id for each in left}:
-            if name != last:
+            if len(campaign.sessions) > 1 and (left or name != last):
                 campaign.sessions.pop(name, None)
         if not campaign.standing.band:
             return None
@@ -63,8 +89,7 @@ class Judge:
             if seen:
                 return None
             logit = max(logit, found)
-        status = clear(campaign.standing, score_of(logit))
-        return self._alert(person, campaign, status, ts, reason)
+        return logit
 
     def after_erasure_of(self, person: Person, ts: float) -> Alert | None:
         """The target's own account is about to go. The alert does not name them."""
@@ -81,7 +106,7 @@ class Judge:
         return max((each.logit for each in found), default=-math.inf), list(seen.values())
 
     def _is_met(self, finding: Finding) -> bool:
-        return finding.logit >= self.policy.within(finding.community).next_logit(0)
+        return finding.logit >= self.policy.within(finding.community).logit
 
     def _alert(
         self,

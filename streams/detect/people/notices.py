@@ -57,7 +57,22 @@ class Retraction(msgspec.Struct, array_like=True, tag=2, gc=False):
     removed: bool  # it no longer counts either
 
 
-Notice = Sighting | Audience | Retraction
+class Pardon(msgspec.Struct, array_like=True, tag=3, gc=False):
+    """A moderator found these people's comments in a session harmless, or took that back.
+
+    Without a target it is for whomever they aimed at, and every partition hears it.
+    """
+
+    target: str | None
+    session_id: str
+    incident_id: str
+    ts: float
+    people: list[str]
+    grave: bool  # whether it covers grave comments
+    granted: bool
+
+
+Notice = Sighting | Audience | Retraction | Pardon
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(tuple[int, Notice]).decode

@@ -26,6 +26,7 @@ class Row(msgspec.Struct, array_like=True, gc=False):
     removed: bool = False  # by a moderator. The row stays, so that a repeat is known
     counted: bool = False  # in the campaign
     past: bool = False  # it is among the sums of the past, and no longer counts as volume
+    pardoned_by: str | None = None  # the `incident_id` of a verdict
 
 
 class Campaign(msgspec.Struct, array_like=True, gc=False):
@@ -37,6 +38,7 @@ class Campaign(msgspec.Struct, array_like=True, gc=False):
     force: dict[str, float] = {}  # of each aggressor
     sessions: dict[str, float] = {}  # with the time of the latest sighting in each
     community: str | None = None  # if all of its sightings are from one
+    lapsed: bool = False  # verdicts have left too little of it, but its alert stands
 
 
 class Person(msgspec.Struct, array_like=True, gc=False):
@@ -50,10 +52,14 @@ class Person(msgspec.Struct, array_like=True, gc=False):
     visitors: bytes = b""
     campaign: Campaign | None = None
 
-    def sightings(self) -> list[tuple[Row, Sighting]]:
-        """Those that count."""
+    def sightings(self, pardoned: bool = False) -> list[tuple[Row, Sighting]]:
+        """Those that count, and perhaps those that were `pardoned` too."""
         return [
-            (r, r.notice) for r in self.rows if isinstance(r.notice, Sighting) and not r.removed
+            (row, row.notice)
+            for row in self.rows
+            if type(row.notice) is Sighting
+            and not row.removed
+            and (pardoned or not row.pardoned_by)
         ]
 
     def knows(self, notice: Sighting | Audience) -> bool:
@@ -102,7 +108,7 @@ class Person(msgspec.Struct, array_like=True, gc=False):
         row.past, notice = True, row.notice
         if isinstance(notice, Audience):
             self.past_audience += AUDIENCE
-        elif not row.removed:
+        elif not (row.removed or row.pardoned_by):
             self.past_weight += notice.weight
         if self.past_audience > LONGEST_PAST:
             self.past_weight, self.past_audience = self.past_weight / 2, self.past_audience / 2

@@ -126,7 +126,7 @@ def _crowd(seen: Seen, weights: dict[str, float], needed: float) -> Finding:
 
 def _expected(person: Person, graph: Graph, start: float, end: float, span: float) -> float:
     """The hostile weight that the comments between these times would usually bring."""
-    rows = [row.notice for row in person.rows if not (row.removed or row.past)]
+    rows = [row.notice for row in person.rows if not (row.removed or row.past or row.pardoned_by)]
     audience = [each for each in rows if isinstance(each, Audience)]
     comments = AUDIENCE * sum(start < each.ts <= end for each in audience)
     if span == MONTH:  # nothing older is kept, and only the cap tells lasting abuse from fame

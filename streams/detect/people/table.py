@@ -9,9 +9,9 @@ import msgspec
 from streams.alerts import Alert
 from streams.detect.erasure import Erasures
 from streams.detect.people.campaigns import Judge
-from streams.detect.people.notices import Notice, Retraction, Sighting
+from streams.detect.people.notices import Notice, Pardon, Retraction, Sighting
 from streams.detect.people.person import FORMAT, Person, Row
-from streams.detect.people.rules import MONTH
+from streams.detect.people.rules import MONTH, Seen
 from streams.detect.sessions.window import id_hash
 
 Decided = tuple[str, Alert]
@@ -104,8 +104,11 @@ class People:
     def _apply(
         self, person: Person, notice: Notice, judge: Judge, arrival: Arrival
     ) -> Alert | None:
+        if isinstance(notice, Pardon):
+            judge.after_pardon(person, _pardon(person, notice))
+            return None
         if isinstance(notice, Retraction):
-            lost = [pair for pair in person.sightings() if _takes_back(notice, pair[1])]
+            lost = [pair for pair in person.sightings(True) if _takes_back(notice, pair[1])]
             for row, sighting in lost:
                 sighting.text, row.removed = "", notice.removed
             return judge.after_loss(person, lost, notice.ts, "deleted") if notice.removed else None
@@ -141,6 +144,19 @@ def _sessions_of(person: Person) -> set[str]:
 
 def _size_of(person: Person) -> tuple[int, int]:
     return len(person.rows), len(person.campaign.force) if person.campaign else -1
+
+
+def _pardon(person: Person, pardon: Pardon) -> Seen:
+    """Returns the sightings that it takes out. Their text is not needed any more."""
+    found = []
+    for row, each in person.sightings(True):
+        theirs = each.session_id == pardon.session_id and each.user_id in pardon.people
+        if not pardon.granted and row.pardoned_by == pardon.incident_id:
+            row.pardoned_by = None
+        elif pardon.granted and theirs and not row.pardoned_by and pardon.grave >= each.grave:
+            row.pardoned_by, each.text = pardon.incident_id, ""
+            found.append((row, each))
+    return found
 
 
 def _takes_back(retraction: Retraction, sighting: Sighting) -> bool:

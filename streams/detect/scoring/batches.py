@@ -61,6 +61,7 @@ class SessionScore(msgspec.Struct, gc=False):
     score: float
     point: Floats
     weights: list[float]
+    traits: Floats
 
 
 class Scores(NamedTuple):
@@ -108,6 +109,7 @@ def score(snapshots: Sequence[Snapshot]) -> Steps[None]:
         scores = yield Batch(snapshots=filled)
         for each, scored in zip(filled, scores.sessions, strict=True):
             each.score, each.point, each.weights = scored.score, scored.point, scored.weights
+            each.traits = scored.traits
 
 
 def weightiest_words(texts: Sequence[str]) -> Steps[dict[str, list[str]]]:

@@ -66,7 +66,8 @@ class Scorer:
             self.graph.around(nodes[nodes >= 0].tolist()) if (nodes >= 0).any() else None,
         )
         if self.model.config.reads_cues:
-            batch.turns = turns_of(threads, _rows([e.cues for e in entries]).astype(np.float32))
+            batch.cues = _rows([entry.cues for entry in entries]).astype(np.float32)
+            batch.turns = turns_of(threads, batch.cues)
             batch.floors = np.array([floor_of(each.window) for each in snapshots], np.float32)
         return batch
 
@@ -90,7 +91,7 @@ class Scorer:
             batch.hostility if self.model.config.reads_hostility else scored.attention
         ).tolist()
         each = [weights[at : at + len(s.window)] for at, s in zip(starts, snapshots, strict=True)]
-        return list(map(SessionScore, scored.scores.tolist(), scored.points, each))
+        return list(map(SessionScore, scored.scores.tolist(), scored.points, each, scored.traits))
 
     def _weigh(self, texts: Sequence[str]) -> list[list[str]]:
         return list(map(_weightiest, self.model.cascade.weigh_words(texts)))

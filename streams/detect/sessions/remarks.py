@@ -30,6 +30,7 @@ class Standing(msgspec.Struct, array_like=True, gc=False):
     named: int = 0  # aggressors in the latest
     score: float = 0.0  # the highest of its alerts, unless it has lost evidence since
     categories: list[str] = []
+    peak: float = 0.0  # the score of its latest example
 
 
 class Incident(msgspec.Struct, array_like=True, gc=False, eq=False):
@@ -45,3 +46,16 @@ class Incident(msgspec.Struct, array_like=True, gc=False, eq=False):
     target: str | None = None  # the aim of its remarks
     weakened: bool = False  # it has lost evidence, and has not been judged since
     standing: Standing = msgspec.field(default_factory=Standing)
+
+
+class Quiet(msgspec.Struct, array_like=True, gc=False):
+    """A moderator found an incident among these people harmless."""
+
+    incident_id: str
+    ts: float  # of the alert that was judged
+    people: list[str]
+    categories: list[str]  # of that alert
+    grave: bool  # whether it had a grave comment
+
+    def excuses(self, remark: Remark) -> bool:
+        return remark.user_id in self.people and (remark.aim is None or remark.aim in self.people)

@@ -1,5 +1,6 @@
 """A session as it stood at one moment, which is what gets scored."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
@@ -26,7 +27,7 @@ def floor_of(window: Sequence[Entry]) -> float:
 
 @dataclass(slots=True)
 class Snapshot:
-    """A session as it stood after one of its events. Scoring fills in the last three fields."""
+    """A session as it stood after one of its events. Scoring fills in those from `score` on."""
 
     session: Session
     episode: float
@@ -42,9 +43,12 @@ class Snapshot:
     community: str | None
     meta: dict[str, str] | None  # the post's
     incident: Incident | None = None  # whose view `window` is. Its `standing` changes later
+    strength: float = -math.inf  # the logit of that incident's attacks by themselves
     score: float = 0.0
     point: Floats | None = None
     weights: Sequence[float] = ()  # each comment's hostility, or for the paper its attention
+    traits: Floats | None = None  # what verdicts are learned from
+    wanted: bool = False  # whether it would raise an alert, were its score high enough
 
     @classmethod
     def of(

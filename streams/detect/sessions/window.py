@@ -8,7 +8,7 @@ from operator import attrgetter
 import msgspec
 from xxhash import xxh3_64_intdigest
 
-from streams.detect.sessions.remarks import Incident, Remark
+from streams.detect.sessions.remarks import Incident, Quiet, Remark
 from ucd_core.cues import Cue
 from ucd_core.nn.pooling import ATTACK, GRAVE
 
@@ -114,6 +114,7 @@ class Session(msgspec.Struct, array_like=True, gc=False):
     previous: Episode | None = None  # whose comments and incidents are still here
     community: str | None = None  # the first that it was given
     meta: dict[str, str] | None = None  # the post's
+    quiets: list[Quiet] = []
 
     @property
     def owner(self) -> str | None:
@@ -124,6 +125,7 @@ class Session(msgspec.Struct, array_like=True, gc=False):
         named = {user for entry in self.window for user in (entry.user_id, *entry.mentions)}
         others = [self.poster, self.opener, self.previous.opener if self.previous else None]
         others += [user for remark in self.remarks for user in (remark.user_id, remark.aim)]
+        named.update(user for quiet in self.quiets for user in quiet.people)
         return named.union(filter(None, [*others, *(each.target for each in self.incidents)]))
 
     def knows(self, key: int) -> bool:

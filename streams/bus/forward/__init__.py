@@ -1,0 +1,1 @@
+"""`ucd forward`: alerts, from their topic to a review tool."""

@@ -1,0 +1,1 @@
+"""Moderators' verdicts: what each was about, and what follows from it."""

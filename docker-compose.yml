@@ -1,6 +1,7 @@
 # docker compose up                          Kafka, a worker, and the sample's alerts
 # docker compose --profile monitoring up     the same, with Prometheus on 127.0.0.1:9090
 # docker compose --profile gpu up --scale worker=0      a CUDA worker in place of the CPU one
+# docker compose --profile forward up        with alerts sent to UCD_FORWARD_URL
 name: ucd
 
 x-ucd: &ucd
@@ -22,7 +23,7 @@ x-worker: &worker
   volumes: [ucd-data:/data]
   networks:
     default: { aliases: [workers] }
-  healthcheck:
+  healthcheck: &ready
     test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:9464/readyz')"]
     interval: 10s
     start_period: 2m
@@ -72,6 +73,24 @@ services:
     volumes: ["./streams/sample.jsonl:/sample.jsonl:ro"]
     entrypoint: [sh, -c, "ucd publish /sample.jsonl && exec ucd alerts"]
     init: true
+
+  forward:
+    <<: *ucd
+    profiles: [forward]
+    image: ucd:forward
+    command: [forward]
+    restart: unless-stopped
+    healthcheck: *ready
+    environment: # those with no value come from your shell
+      <<: *worker-settings
+      UCD_FORWARD_URL:
+      UCD_FORWARD_SECRET:
+      UCD_FORWARD_TO:
+      UCD_COOP_USER_TYPE:
+      UCD_COOP_CONTENT_TYPE:
+      UCD_COOP_POLICY:
+    networks:
+      default: { aliases: [workers] } # the name that Prometheus scrapes
 
   prometheus:
     profiles: [monitoring]

@@ -19,7 +19,7 @@ from streams.refit.verdicts import JudgedEvents, corrected
 from streams.verdicts import Verdict
 from ucd_core.bundle import load_model
 
-VERDICTS, SPLITS = 200, 8
+VERDICTS, SPLITS = 200, range(200, 216)
 RECALLS = (0.5, 0.6, 0.7)
 
 
@@ -87,7 +87,7 @@ def splits(data: Path) -> None:
         events, labels, groups = load_set(data / name)
         events, model, found = [e for e in events if e.session_id in labels], load_model(), []
         peaks, every = peaks_of(model, events), sorted(set(groups.values()))
-        for seed in range(SPLITS):
+        for seed in SPLITS:
             half = set(random.Random(seed).sample(every, len(every) // 2))
             taught = {each for each in labels if groups[each] in half}
             found.append(compare(model, model, events, labels, taught, peaks, seed))

@@ -30,7 +30,8 @@ DAY = 86400.0
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
-SAFE_URL = r"^(https://[^\s/]+|http://(127(\.\d+){3}|localhost|\[::1\])(:\d+)?)([/?]\S*)?$"
+_LOOPBACK = r"127(\.(25[0-5]|2[0-4][0-9]|1?[0-9]?[0-9])){3}|localhost|\[::1\]"
+SAFE_URL = rf"^(https://[^\s/]+|http://({_LOOPBACK})(:\d+)?)([/?]\S*)?$"
 """Plain HTTP only to loopback."""
 _EXPECTED = {"broker": "host:port", "oauth_token_url": "an https:// address"}
 

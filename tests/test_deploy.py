@@ -7,6 +7,7 @@ import urllib.request
 import pytest
 import yaml
 
+from streams.bus.forward.metrics import REGISTRY
 from streams.cli.files import SAMPLE
 from streams.settings import Settings
 from tests.support.broker import ROOT, free_port, need, wait_for
@@ -25,7 +26,8 @@ def test_compose_publishes_ports_on_loopback_alone_and_sets_real_settings():
             for k, v in service.get("environment", {}).items()
             if k.startswith("UCD_")
         }
-        assert Settings(**ours).broker
+        assert ours.keys() <= Settings.model_fields.keys()
+        assert Settings(**{name: value for name, value in ours.items() if value}).broker
 
 
 def test_prometheus_loads_the_rules_and_scrapes_every_metric_that_they_use(cluster_with, tmp_path):
@@ -54,6 +56,7 @@ def test_prometheus_loads_the_rules_and_scrapes_every_metric_that_they_use(clust
             return []
 
     used = set(re.findall(r"ucd_\w+", RULES.read_text()))
+    used -= {sample.name for metric in REGISTRY.collect() for sample in metric.samples}
     with (
         cluster_with(metrics_port=ours) as cluster,
         subprocess.Popen(["prometheus", *flags], stderr=subprocess.DEVNULL) as server,
@@ -61,7 +64,7 @@ def test_prometheus_loads_the_rules_and_scrapes_every_metric_that_they_use(clust
         try:
             cluster.start().ucd("publish", SAMPLE)
             wait_for(lambda: used <= set(ask("label/__name__/values")), what="a scrape")
-            assert len(ask("rules")["groups"][0]["rules"]) == 8
+            assert len(ask("rules")["groups"][0]["rules"]) == 10
         finally:
             server.terminate()
 
@@ -76,8 +79,26 @@ def test_prometheus_loads_the_rules_and_scrapes_every_metric_that_they_use(clust
         ({"ucd_ready": "1x55 0x4"}, []),
         ({"ucd_ready": "1x60", "ucd_lost_records_total": "0x30 7x29"}, ["UcdRecordsLost"]),
         ({"ucd_ready": "1x60", "ucd_lost_records_total": "_x30 7x30"}, ["UcdRecordsLost"]),
+        (
+            {"ucd_ready": "1x60", "ucd_forward_lag": "5x60", "ucd_forward_alerts_total": "9x60"},
+            ["UcdForwardStuck"],
+        ),
+        (
+            {"ucd_ready": "1x60", "ucd_forward_lag": "5x60", "ucd_forward_alerts_total": "0+9x60"},
+            [],
+        ),
     ],
-    ids=["well", "gone", "never ready", "restarting", "rebalancing", "loss", "loss at the start"],
+    ids=[
+        "well",
+        "gone",
+        "never ready",
+        "restarting",
+        "rebalancing",
+        "loss",
+        "loss at the start",
+        "stuck",
+        "busy",
+    ],
 )
 def test_the_rules_fire_under_any_job_name(tmp_path, series, firing):
     need(shutil.which("promtool"), "promtool on the PATH")

@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -10,6 +11,7 @@ from streams.cli import app
 from tests.support.broker import ROOT, wait_for
 from tests.support.cluster import environment, ucd
 from tests.support.compare import assert_same_alerts
+from tests.support.receiver import Receiver
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -23,10 +25,34 @@ def test_the_api_example_runs():
     assert run_example("api.md") == 0
 
 
-def test_the_producer_example_gets_its_alert(cluster_with):
-    with cluster_with().start() as cluster:
+def test_the_tuning_pages_commands_and_the_producer_example_run(cluster_with, tmp_path):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tuning.md").read_text(), re.S)
+    (tmp_path / "streams").symlink_to(ROOT / "streams")
+    with Receiver().running() as server, cluster_with(forward_url=server.url).start() as cluster:
+        env = environment(**cluster.chosen)
+        env["PATH"], said = f"{Path(sys.executable).parent}:{env['PATH']}", ""
+        for block in blocks:
+            if "ucd forward" in block:
+                script = block.replace("ucd forward", "exec ucd forward")
+                forwarder = cluster.start_worker(["bash", "-ec", script])
+                wait_for(lambda: len(server.taken) == len(cluster.alerts()), what="the webhook")
+                forwarder.terminate()
+            else:
+                said += subprocess.check_output(
+                    ["bash", "-ec", block], env=env, cwd=tmp_path, text=True
+                )
+                cluster.drain()
+        for sign in (
+            "Aggressors: tasha",
+            "precision   50% of 2",
+            "set threshold = ",
+            "1 workers now",
+        ):
+            assert sign in said
+        assert re.search(r"0.5 +4 .* 50% of 2 .* current", said)
+
         assert run_example("events.md", **cluster.chosen) == 0
-        assert wait_for(cluster.alerts, what="an alert")[0].aggressors == ["troll"]
+        wait_for(lambda: any(a.aggressors == ["troll"] for a in cluster.alerts()), what="an alert")
 
 
 def test_the_readmes_alert_is_a_real_one():

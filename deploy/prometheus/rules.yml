@@ -44,3 +44,14 @@ groups:
         for: 15m
         labels: { severity: ticket }
         annotations: { summary: "Three times yesterday's alerts: a raid, or a model to roll back." }
+      - alert: UcdForwardStuck
+        expr: sum(ucd_forward_lag) > 0 and sum(increase(ucd_forward_alerts_total[10m])) == 0
+        for: 5m
+        labels: { severity: page }
+        annotations: { summary: "Alerts are not reaching the review tool. The forwarder's log says why." }
+      - alert: UcdForwardDropped
+        expr: >
+          increase(ucd_forward_alerts_total{outcome="refused"}[6h]) > 0
+          or ucd_forward_lost_total > 0 unless ucd_forward_lost_total == ucd_forward_lost_total offset 6h
+        labels: { severity: ticket }
+        annotations: { summary: "Alerts were refused or expired. See `ucd dead-letters` and the forwarder's log." }

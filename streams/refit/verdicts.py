@@ -78,7 +78,7 @@ def corrected(model: Model, examples: Examples) -> tuple[Model, Learned]:
     learned = learn_correction(examples)
     if learned.correction is None:
         return model, learned
-    for share in 1, 0.5, 0.25:
+    for share in 1, 0.8, 0.6, 0.4, 0.2:
         candidate = model.with_correction(learned.correction.scaled(share))
         if check_canaries(candidate).state == "promoted":
             return candidate, learned

@@ -35,7 +35,7 @@ def test_a_new_worker_takes_over_topics_tables_and_model(release, cluster_with, 
             subprocess.run([*UCD, *map(str, arguments)], cwd=release, env=env, check=True)
 
         cluster.start_worker(cwd=release)
-        provision.create_missing(cluster.settings, cluster.names.sightings)  # for today's status
+        provision.create_missing(cluster.settings, *cluster.names.inputs("people", "reviews"))
         old("fit", write_events(tmp_path / "e.jsonl", graph + early), "--out", tmp_path / "model")
         old("promote", tmp_path / "model")
         old("erase", "gone")

@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 
 from streams.detect import session_format as stored
 from streams.detect.pipeline import Pipeline
+from streams.detect.reviews import quiet
+from streams.detect.scoring.house_rules import MOST_FIRED
 from streams.detect.sessions.remarks import MOST_INCIDENTS, MOST_REMARKS, Incident, Remark, Standing
 from streams.detect.sessions.window import REMEMBERED_IDS, WINDOW
-from streams.events import Comment, Delete, Post
+from streams.events import MAX_META_BYTES, Comment, Delete, Post
 from streams.settings import DAY
 from tests.support.compare import assert_same_alerts, state_of
 from tests.support.traffic import INSULTS, SMALL_TALK, START, conversations, follows, said
@@ -173,14 +175,18 @@ def test_the_largest_window_fits_in_a_record(starter):
     from streams.bus.kafka.clients import LARGEST_VALUE
 
     pipeline, name = Pipeline(starter), "😀" * 250
+    meta = {"url": "x" * (MAX_META_BYTES - 10)}
     pipeline.process(
-        Comment(START, name, f"{name}{n}", name, "😀" * 10_000, name, [name] * 99)
+        Comment(START, name, f"{name}{n}", name, "😀" * 10_000, name, [name] * 99, name, meta)
         for n in range(WINDOW + 1)
     )
     session = pipeline.sessions[name]
     session.remarks = [Remark(2**62, name, START, 1, 1, 1, True, name)] * MOST_REMARKS
     session.incidents = [Incident(1, START, START, name, standing=Standing(name))] * MOST_INCIDENTS
-    assert len(stored.pack(session)) + 20 * REMEMBERED_IDS < LARGEST_VALUE
+    session.meta = meta
+    for entry in session.window:
+        entry.fired = (("always", "😀" * 64),) * MOST_FIRED
+    assert len(stored.pack(session)) + 20 * REMEMBERED_IDS + 2 * quiet.MOST_BYTES < LARGEST_VALUE
 
 
 def test_a_very_long_comment_is_read_to_its_end(starter):

@@ -63,7 +63,7 @@ def refitted(serving, skimming):
     pipeline = Pipeline(skimming)
     pipeline.process(conversations(30, seed=3))
     traffic = SimpleNamespace(
-        sessions=list(pipeline.sessions.values()), graph=Graph(), erasures=Erasures()
+        sessions=list(pipeline.sessions.values()), graph=Graph(), erasures=Erasures(), reviews=[]
     )
     bundle, outcome = fit_candidate(Settings(), serving, traffic, silent)
     assert outcome.state == "promoted", outcome

@@ -240,7 +240,7 @@ class Saboteur:
         cluster, outcome, oracle = self.cluster, self.outcome, Pipeline(load_model())
         alerts, events = cluster.alerts(), self.sent + [e for each in self.erased for e in each]
         outcome.events, outcome.found = len(self.sent), in_threads(alerts)
-        outcome.expected, notices = oracle.scorer.run(oracle.apply(events))
+        outcome.expected, notices, _ = oracle.scorer.run(oracle.apply(events))
         with open_control(cluster.settings) as control:
             erasures = control.erasures
         changed = [s for s in oracle.sessions.values() if erasures.scrub(s, time.time())]

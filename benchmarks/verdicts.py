@@ -19,13 +19,13 @@ from streams.refit.verdicts import JudgedEvents, corrected
 from streams.verdicts import Verdict
 from ucd_core.bundle import load_model
 
-VERDICTS, SPLITS = 200, range(200, 216)
+VERDICTS, SPLITS = 200, range(400, 416)
 RECALLS = (0.5, 0.6, 0.7)
 
 
 def peaks_of(model, events: list) -> dict[str, float]:
     """A session alerts at any threshold up to this."""
-    peaks, found = Peaks({event.session_id for event in events}), {}
+    peaks, found = Peaks(judged={event.session_id for event in events}), {}
     for _ in Scan(model, Policy(), peaks).run(batches(events)):
         pass
     for peak in peaks.incidents.values():

@@ -4,7 +4,6 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
@@ -161,7 +160,13 @@ def load_settings(file: Path | None = None, **flags: object) -> Settings:
         raise UcdError(f"bad setting {PREFIX}{name}: write it as a JSON object") from None
 
 
-def communities_of(tables: Mapping[str, object]) -> dict[str, Community]:
+def communities_in(file: Path) -> dict[str, Community]:
+    """The file's own, whatever the variables say."""
+    load_settings(file)  # which refuses a misspelled table
+    return communities_of(_read(file).get("communities", {}))
+
+
+def communities_of(tables: object) -> dict[str, Community]:
     """From what the TOML file would hold under `communities`."""
     try:
         return TypeAdapter(dict[str, Community]).validate_python(tables)

@@ -25,12 +25,14 @@ def test_the_api_example_runs():
     assert run_example("api.md") == 0
 
 
-def test_the_tuning_pages_commands_and_the_producer_example_run(cluster_with, tmp_path):
+def test_the_tuning_pages_commands_and_the_producer_example_run(
+    cluster_with, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tuning.md").read_text(), re.S)
     (tmp_path / "streams").symlink_to(ROOT / "streams")
     with Receiver().running() as server, cluster_with(forward_url=server.url).start() as cluster:
-        env = environment(**cluster.chosen)
-        env["PATH"], said = f"{Path(sys.executable).parent}:{env['PATH']}", ""
+        env, said = environment(**cluster.chosen), ""
         for block in blocks:
             if "ucd forward" in block:
                 script = block.replace("ucd forward", "exec ucd forward")

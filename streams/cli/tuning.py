@@ -136,27 +136,21 @@ def communities(
     from streams.bus.kafka import provision, topics
     from streams.cli import views
     from streams.cli.terminal import say
+    from streams.settings import FILE_VARIABLE, communities_in
 
-    Chosen.config = file or Chosen.config
-    settings = settings_of(broker=broker)
+    settings, tables = settings_of(broker=broker), None
+    if action == "show":
+        with control_of(broker) as control:
+            shown = {n: c.model_dump(exclude_defaults=True) for n, c in control.communities.items()}
+        return views.show(shown, views.communities, as_json)
     if action == "apply":
-        if not (settings.communities or Chosen.config or os.environ.get("UCD_CONFIG")):
-            raise UcdError(
-                "there are no rules to apply: name a file with [communities.NAME] tables"
-            )
+        tables = communities_in(file) if file else settings.communities
+        if not (tables or file or Chosen.config or os.environ.get(FILE_VARIABLE)):
+            raise UcdError("there are no rules to apply: name a file of [communities.NAME] tables")
         provision.create_missing(settings, topics.Names.of(settings).control)
     with control_of(broker) as control:
-        if action == "show":
-            tables = {
-                n: c.model_dump(exclude_defaults=True) for n, c in control.communities.items()
-            }
-            return views.show(tables, views.communities, as_json)
-        count = put_in_force(control, settings.communities if action == "apply" else None)
-    what = (
-        f"{len(settings.communities)} communities' rules"
-        if action == "apply"
-        else "their own rules"
-    )
+        count = put_in_force(control, tables)
+    what = "their own rules" if tables is None else f"{len(tables)} communities' rules"
     return say(f"{count} workers now use {what}" if count else f"workers will use {what}")
 
 

@@ -78,7 +78,7 @@ def _precision(found: "Status") -> Iterator[str]:
 
 
 def advice(found: "Advice") -> Iterator[str]:
-    within = f"; alerts in {found.community}" if found.community else ""
+    within = f", for {_table(found.community)}" if found.community else ""
     yield f"{found.comments} comments over {found.days:g} days{within}"
     yield "threshold  alerts   a day  precision, of those reviewed"
     for row in found.thresholds:

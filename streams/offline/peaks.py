@@ -1,5 +1,6 @@
 """Every incident of a scan at its highest score, whether or not it alerted, with its verdict."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,8 +10,6 @@ from streams.detect.sessions.remarks import Incident
 from streams.detect.sessions.snapshot import Snapshot
 from streams.verdicts import Verdict, standing
 from ucd_core.arrays import Floats
-
-THRESHOLDS = (*(step / 20 for step in range(1, 20)), 0.98, 0.99)
 
 
 @dataclass(slots=True)
@@ -28,8 +27,8 @@ class Peak:
 class Peaks:
     """Listens to a scan. It keeps traits only for the sessions in `judged`."""
 
-    def __init__(self, judged: Container[str] = (), thresholds: Iterable[float] = ()) -> None:
-        self.thresholds = sorted({*THRESHOLDS, *thresholds})
+    def __init__(self, thresholds: Iterable[float] = (), judged: Container[str] = ()) -> None:
+        self.thresholds = sorted(thresholds) or [math.inf]
         self.incidents: dict[Incident, Peak] = {}
         self._judged = judged
         self._highest: dict[tuple[str, float], float] = defaultdict(float)  # in each episode

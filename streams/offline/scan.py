@@ -12,11 +12,13 @@ from streams.detect.sessions.idle import IdleTracker
 from streams.detect.sessions.snapshot import Snapshot
 from streams.detect.sessions.window import Session
 from streams.events import Event, GraphEvent, key_of
+from streams.settings import DAY
 from streams.verdicts import Verdict, precedence
 from ucd_core.model import Model
 
 GRACE_EVENTS = 200_000
 """A session stays for at least this many events, so a file need not be in order of time."""
+AWAITS_A_VERDICT = 7 * DAY
 
 
 class Scan:
@@ -84,7 +86,7 @@ class Scan:
 
     def _sweep_reviews(self, now: float) -> None:
         reviews, policy = self.pipeline.reviews, self.pipeline.policy
-        reviews.sweep(now - policy.gap, now - policy.verdicts_last)
+        reviews.sweep(now - max(policy.gap, AWAITS_A_VERDICT), now - policy.verdicts_last)
         reviews.loaded = {name: review for name, review in reviews.loaded.items() if review}
 
     def _close(self, sessions: list[Session]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import msgspec
 import numpy as np
 
-from streams.detect.alerting.policy import Policy
+from streams.detect.alerting.policy import ANY_OTHER, Policy
 from streams.detect.reviews.precision import interval
 from streams.events import Comment, Event, Post
 from streams.offline.peaks import Peak, Peaks
@@ -16,6 +16,7 @@ from streams.verdicts import Verdict, standing
 from ucd_core.errors import UcdError
 from ucd_core.model import Model
 
+THRESHOLDS = (*(step / 20 for step in range(1, 20)), 0.98, 0.99)
 SHORTEST = DAY / 24
 """Traffic that spans less is taken to be an hour's."""
 
@@ -35,7 +36,7 @@ class Row(msgspec.Struct):
 class Advice(msgspec.Struct):
     """What `ucd threshold --json` prints."""
 
-    community: str | None
+    community: str | None  # whose table the threshold goes in
     comments: int
     days: float
     current: float
@@ -55,13 +56,14 @@ def advise(
     community: str | None = None,
 ) -> Advice:
     current, times = policy.within(community).threshold, array("d")
-    peaks, campaigns = Peaks(thresholds=[current]), dict[str, Peak]()
+    fixed = {} if community else _own_thresholds(policy)
+    peaks, campaigns = Peaks([*THRESHOLDS, current, *fixed.values()]), dict[str, Peak]()
     communities: set[str | None] = {None}
 
     def on_assessed(target: str, where: str | None, score: float) -> None:
         if score >= peaks.thresholds[0] and community in (None, where):
-            peak = campaigns.setdefault(target, Peak("", where))
-            peak.alerts_at |= {at for at in peaks.thresholds if at <= score}
+            peak = campaigns.setdefault(target, Peak("", None))
+            peak.alerts_at |= {at for at in peaks.thresholds if fixed.get(where, at) <= score}
 
     def noted() -> Iterator[Sequence[Event]]:
         for events in batches:
@@ -84,9 +86,21 @@ def advise(
             campaigns[alert.target_user_id].bullying = each.bullying
     own = [each for each in peaks.incidents.values() if community in (None, each.community)]
     days = _span(np.asarray(times)) / DAY
-    rows = [_row(at, [*own, *campaigns.values()], days) for at in peaks.thresholds]
+    own += campaigns.values()
+    rows = [
+        _row(at, [each for each in own if fixed.get(each.community, at) in each.alerts_at], days)
+        for at in sorted({*THRESHOLDS, current})
+    ]
     within = (row.threshold for row in rows if budget is not None and row.alerts_a_day <= budget)
-    return Advice(community, len(times), round(days, 3), current, budget, next(within, None), rows)
+    shared = policy.communities.get(ANY_OTHER)
+    table = community or (ANY_OTHER if shared and shared.threshold else None)
+    return Advice(table, len(times), round(days, 3), current, budget, next(within, None), rows)
+
+
+def _own_thresholds(policy: Policy) -> dict[str | None, float]:
+    """A change of the general threshold leaves these communities as they are."""
+    tables = policy.communities.items()
+    return {name: own.threshold for name, own in tables if own.threshold and name != ANY_OTHER}
 
 
 def _span(times: np.ndarray) -> float:
@@ -96,8 +110,7 @@ def _span(times: np.ndarray) -> float:
     return max(float(np.ptp(times[(times >= low - margin) & (times <= high + margin)])), SHORTEST)
 
 
-def _row(threshold: float, peaks: list[Peak], days: float) -> Row:
-    alerts = [peak for peak in peaks if threshold in peak.alerts_at]
+def _row(threshold: float, alerts: list[Peak], days: float) -> Row:
     known = [peak.bullying for peak in alerts if peak.bullying is not None]
     share = interval(sum(known), len(known)) if known else ()
     return Row(threshold, len(alerts), round(len(alerts) / days, 2), len(known), *share)

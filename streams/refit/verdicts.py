@@ -38,7 +38,7 @@ class JudgedEvents:
             yield events
 
     def examples(self, model: Model, policy: Policy, graph: Graph) -> Examples:
-        scan = Scan(model, policy, peaks := Peaks(self._sessions))
+        scan = Scan(model, policy, peaks := Peaks(judged=self._sessions))
         scan.pipeline.scorer.graph = graph
         for _ in scan.run(self._batches):
             pass
@@ -52,17 +52,17 @@ class JudgedEvents:
 
 def examples_in(reviews: Sequence[Review]) -> Examples:
     return [
-        (np.frombuffer(r.example.traits, np.float16).astype(np.float32), r.verdict.bullying)
-        for r in reviews[-MOST_EXAMPLES:]
-        if r.brief and r.example and r.verdict
+        (np.frombuffer(example.traits, np.float16).astype(np.float32), review.verdict.bullying)
+        for review in reviews[-MOST_EXAMPLES:]
+        if review.brief and review.verdict and (example := review.judged_example)
     ]
 
 
 def judged_in(
     sessions: Iterable[Session], reviews: Sequence[Review]
 ) -> list[tuple[Snapshot, bool]]:
-    """The incidents with verdicts that these sessions still hold, each as it is scored."""
-    verdicts = {review.incident_id: review.verdict for review in reviews}
+    """The incidents that these sessions still hold, and that have not alerted since a verdict."""
+    verdicts = {r.incident_id: r.verdict for r in reviews if r.brief == r.judged_brief}
     return [
         (Snapshot.of(session, session.last_ts, case_of(session, each).view), verdict.bullying)
         for session in sessions

@@ -10,6 +10,7 @@ from streams.bus.control import refits
 from streams.bus.control.leader import lead
 from streams.bus.control.log import open_control
 from streams.bus.kafka import records
+from streams.detect.reviews.precision import Judged, Tally
 from streams.refit.outcome import Outcome
 from tests.support.broker import wait_for
 from tests.support.clock import FakeClock
@@ -65,6 +66,16 @@ def test_a_refit_that_keeps_ending_its_worker_fails(control, trainers):
         one_life(control)
     (refit,) = control.refits
     assert (len(trainers), refit.state, "out of memory" in refit.detail) == (3, "failed", True)
+
+
+def test_a_hundred_new_verdicts_start_a_refit(control, trainers):
+    for count, refits_by_then in (99, 0), (100, 1), (199, 1), (200, 2):
+        control.put(Tally([(Judged(True, True), count), (Judged(True, False), 500)]), "0")
+        control.clock.sleep(control.settings.refit_cool_down + 1)
+        one_life(control)
+        freeze(control)
+        unfreeze(control)
+        assert [refit.cause for refit in control.refits] == ["new verdicts"] * refits_by_then
 
 
 def test_freezing_ends_a_refit_with_or_without_a_worker(control, trainers):

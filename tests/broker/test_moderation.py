@@ -1,7 +1,7 @@
 import msgspec
 
 from streams.bus.admin import feeds
-from streams.bus.kafka import clients, provision
+from streams.bus.kafka import clients
 from streams.detect.alerting.policy import Policy
 from streams.detect.pipeline import Pipeline
 from streams.settings import communities_of
@@ -16,7 +16,6 @@ from tests.support.traffic import INSULTS, START
 def test_rules_reach_two_running_workers_and_verdicts_outlast_them(cluster_with, starter, tmp_path):
     (file := tmp_path / "ucd.toml").write_text(TOML)
     with cluster_with(communities={"school": {"threshold": 0.99}}) as cluster:
-        provision.create_missing(cluster.settings.model_copy(), cluster.names.control)
         with clients.admin(cluster.settings) as admin:  # so that some verdicts need a hop
             admin.create_topics(
                 {cluster.names.verdicts: {"num_partitions": 3}}, wait_for_metadata=True

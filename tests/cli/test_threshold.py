@@ -7,7 +7,7 @@ from streams.detect.alerting.policy import Policy
 from streams.detect.pipeline import Pipeline
 from streams.events import Comment
 from streams.offline.threshold import advise
-from streams.settings import DAY
+from streams.settings import DAY, communities_of
 from tests.support import attacks
 from tests.support.attacks import chat
 from tests.support.cluster import ucd, write_events
@@ -20,9 +20,12 @@ TALK = conversations(60, revisions=False)
 
 def test_it_counts_the_alerts_that_each_threshold_really_raises(skimming):
     events = TALK + attacks.events_of("two_attacks_at_once") + attacks.events_of("a_stalker")
-    rows = {row.threshold: row.alerts for row in advise(skimming, Policy(), [events]).thresholds}
+    events += within("strict", conversations(20, seed=2, name="t", revisions=False))
+    own = communities_of({"strict": {"threshold": 0.33}})
+    found = advise(skimming, Policy(communities=own), [events])
+    rows = {row.threshold: row.alerts for row in found.thresholds}
     for threshold in 0.2, 0.5, 0.9:
-        alerts = Pipeline(skimming, Policy(threshold)).process(events)
+        alerts = Pipeline(skimming, Policy(threshold, communities=own)).process(events)
         assert rows[threshold] == sum(alert.status == "raised" for alert in alerts) > 0
 
 

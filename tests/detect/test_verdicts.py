@@ -60,6 +60,19 @@ def test_it_alerts_again_when_things_get_clearly_worse(starter, line):
     assert (alert.status, alert.incident_id) == ("escalated", quiet.alert.incident_id)
 
 
+def test_those_who_joined_before_the_verdict_are_among_the_same_people(starter):
+    talk = Chat(starter)
+    talk.say([f"y@v: {C}", *MORE])
+    assert talk.say(third := [f"z@v: {text}" for text in (A, B, C)]) == []
+    assert talk.judge("harmless").say(third) == []
+
+
+def test_a_verdict_is_not_counted_against_what_came_after_it(starter):
+    talk = Chat(starter).judge("harmless")
+    assert talk.say([f"x@v: {THREAT}"])[0].categories[0] == "threat"
+    assert [each.category for each in talk.pipeline.reviews.judged.values()] == ["insult"]
+
+
 def test_a_threat_that_was_judged_harmless_may_be_repeated(starter):
     assert Chat(starter, [THREAT]).judge("harmless").say([f"x@v: {THREAT}"] * 6) == []
 

@@ -10,7 +10,7 @@ import numpy as np
 from ucd_core.arrays import Floats, Halves, Ints, offsets
 from ucd_core.cues import Cue
 
-MOST_RISE, MOST_FALL = 1.0, 2.0
+MOST_RISE, MOST_FALL = 0.5, 2.0
 """So no number of verdicts silences a score above 0.89, at the default threshold."""
 FADES = (-2.0, -0.5)
 """Verdicts say nothing of calm threads. Over this range below the lowest logit that was reviewed,

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
@@ -18,6 +19,8 @@ from ucd_core.cues import Cue
 from ucd_core.nn.correction import SHAPE, Correction
 
 LEAST_OF_EACH, FOLDS = 10, 5
+MISTAKEN = 0.03
+"""The share of verdicts that is expected to be wrong, which bounds the pull of any one."""
 LEAST_SLOPE = 0.7
 """Reviewed logits may span too little to show how much the logit itself is worth."""
 
@@ -38,28 +41,38 @@ def learn_correction(examples: Sequence[tuple[Floats, bool]]) -> Learned:
         return Learned(None, f"learning needs {LEAST_OF_EACH} verdicts of each kind", figures)
     traits = np.array([each for each, _ in examples], np.float32)
     logits, unseen = traits[:, 0], np.zeros(len(traits))
-    weights, bias = _regress(traits, bullying)
     for train, test in StratifiedKFold(FOLDS).split(traits, bullying):
-        part = _regress(traits[train], bullying[train])[0]
-        unseen[test] = (traits[test] - traits.mean(0)) @ part
+        unseen[test] = (traits[test] - traits.mean(0)) @ _regress(traits[train], bullying[train])
     before, after = (roc_auc_score(bullying, each) for each in (logits, unseen))
     figures |= {"verdicts_auroc": round(before, 4), "corrected_auroc": round(after, 4)}
     if after <= before:
         return Learned(None, "the verdicts teach nothing that holds for unseen ones", figures)
     known, spread = logits[bullying], logits[bullying] - logits[bullying].mean()
     slope = max((spread @ unseen[bullying] + 1) / (spread @ spread + 1), LEAST_SLOPE)
-    bias = known.mean() + (bias - unseen[bullying].mean()) / slope
-    weights /= slope
+    weights = _regress(traits, bullying) / slope
+    bias = known.mean() - traits.mean(0) @ weights - unseen[bullying].mean() / slope
     weights[0] -= 1
     correction = Correction(tuple(weights.round(6).tolist()), float(bias), float(logits.min()))
     return Learned(correction, f"learned from {len(examples)} verdicts", figures)
 
 
-def _regress(traits: Floats, bullying: Flags) -> tuple[np.ndarray, float]:
-    """Weights, and the bias that makes their mean answer 0. Each trait has a prior of its own."""
+def _regress(traits: Floats, bullying: Flags) -> np.ndarray:
+    """Logistic regression, with a prior that the model's own logit is right."""
     vector = (traits.shape[1] - 1 - SHAPE - 2 * len(Cue)) // 2
-    priors = np.repeat([1, 0.2, 0.15, 0.07, 0.05], [1, SHAPE, 2 * len(Cue), vector, vector])
-    scale = priors / (traits.std(0) + 0.05)
-    fitted = LogisticRegression(max_iter=1000).fit((traits - traits.mean(0)) * scale, bullying)
-    weights = fitted.coef_[0] * scale
-    return weights, float(-traits.mean(0) @ weights)
+    priors = np.repeat([0.3, 0.2, 0.15, 0.07, 0.05], [1, SHAPE, 2 * len(Cue), vector, vector])
+    scale = priors / np.append(1, traits[:, 1:].std(0) + 0.05)
+    centred = traits - traits.mean(0)
+    inputs, sign = centred * scale, np.where(bullying, 1, -1)
+
+    def loss(guess: np.ndarray) -> tuple[float, np.ndarray]:
+        bias, weights = guess[0], guess[1:]
+        agrees = expit(sign * (bias + centred[:, 0] + inputs @ weights))
+        likelihood = MISTAKEN + (1 - 2 * MISTAKEN) * agrees
+        slopes = -sign * (1 - 2 * MISTAKEN) * agrees * (1 - agrees) / likelihood
+        gradient = np.append(slopes.sum(), slopes @ inputs + weights)
+        return weights @ weights / 2 - np.log(likelihood).sum(), gradient
+
+    found = minimize(loss, np.zeros(len(scale) + 1), jac=True, method="L-BFGS-B")
+    weights: np.ndarray = found.x[1:] * scale
+    weights[0] += 1
+    return weights

@@ -12,7 +12,6 @@ from streams.bus.control.log import ControlLog, open_control
 from streams.bus.control.trainer_process import Report
 from streams.bus.kafka.failures import Unreachable
 from streams.detect.erasure import Erasures
-from streams.detect.reviews.table import is_erased
 
 POLL_SECONDS = 0.25
 
@@ -30,7 +29,7 @@ class LiveSample:
             self.erasures.scrub_graph(self.graph, now := self._clock.now())
             for session in self.sessions:
                 self.erasures.scrub(session, now)
-        self.reviews = [r for r in reviews if not is_erased(r.brief, r.heard, self.erasures)]
+        self.reviews = [r for r in reviews if not r.is_erased(self.erasures)]
         self._users = {user for session in self.sessions for user in session.users()}
         self._users.update(self.graph.users(), *(r.brief.people for r in self.reviews if r.brief))
 

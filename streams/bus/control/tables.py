@@ -13,7 +13,6 @@ from streams.detect.people import person
 from streams.detect.people.person import Person
 from streams.detect.reviews import records as reviews
 from streams.detect.reviews.records import Review
-from streams.detect.reviews.table import is_erased
 from streams.detect.sessions.window import Session
 
 RECENT_RECORDS, RECENT_SESSIONS, RECENT_BYTES = 200_000, 5000, 128 << 20
@@ -74,9 +73,7 @@ def judged_reviews(control: ControlLog) -> list[Review]:
             found.pop(record.key, None)
             if record.value and (review := reviews.unpack(record.value)).verdict:
                 found[record.key] = review
-    kept = (
-        each for each in found.values() if not is_erased(each.brief, each.heard, control.erasures)
-    )
+    kept = (each for each in found.values() if not each.is_erased(control.erasures))
     return sorted(kept, key=lambda each: each.heard)
 
 

@@ -19,7 +19,6 @@ from streams.clock import Timer
 from streams.detect.drift.observer import Observer
 from streams.detect.erasure import Erasures
 from streams.detect.reviews.records import Ruling, unpack_ruling
-from streams.detect.reviews.table import is_erased
 from streams.events import SessionEvent
 
 Arrivals = list[tuple[Record, SessionEvent | Ruling]]
@@ -107,7 +106,7 @@ class CommentsStage:
         others = await intake.session_events([record for record, ruling in ruled if not ruling])
         found = await self._route(shard, others)
         for record, ruling in ruled:
-            if ruling and not is_erased(ruling.brief, record.timestamp / 1000, intake.erasures):
+            if ruling and not ruling.brief.is_erased(intake.erasures, record.timestamp / 1000):
                 found.append((record, ruling))
         return sorted(found, key=lambda pair: pair[0].offset)
 

@@ -16,7 +16,7 @@ from streams.detect.erasure import Erasures
 from streams.detect.reviews import records
 from streams.detect.reviews.precision import Tally
 from streams.detect.reviews.records import Brief, Part
-from streams.detect.reviews.table import Reviews, is_erased
+from streams.detect.reviews.table import Reviews
 
 log = logging.getLogger("ucd")
 
@@ -95,5 +95,5 @@ class ReviewsStage:
             except (ValueError, LookupError):
                 log.warning("skipped a record of %s that is not ours", record.topic)
                 continue
-            if not (isinstance(part, Brief) and is_erased(part, record.timestamp / 1000, erasures)):
+            if not (isinstance(part, Brief) and part.is_erased(erasures, record.timestamp / 1000)):
                 yield part

@@ -16,7 +16,7 @@ from streams.detect.sessions.names import is_person
 from streams.detect.sessions.remarks import Standing
 
 Assessed = Callable[[str, str | None, float], None]
-"""Hears a target, the community of their latest sighting, and their score as a campaign."""
+"""Hears a target, and the community and score of each finding about them."""
 
 
 @dataclass
@@ -30,8 +30,6 @@ class Judge:
 
     def after_sighting(self, person: Person, sighting: Sighting) -> Alert | None:
         logit, seen = self._assess(person, sighting.ts)
-        if self.on_assessed:
-            self.on_assessed(person.user_id, sighting.community, score_of(logit))
         if not seen:
             return None
         campaign, first = person.campaign, min(each.ts for _, each in seen)
@@ -102,6 +100,9 @@ class Judge:
     def _assess(self, person: Person, ts: float) -> tuple[float, Seen]:
         """The strongest rule's logit, and the sightings of every rule that is met."""
         found = findings(person, self.graph, ts)
+        if self.on_assessed:
+            for each in found:
+                self.on_assessed(person.user_id, each.community, score_of(each.logit))
         seen = {id(pair[0]): pair for each in filter(self._is_met, found) for pair in each.seen}
         return max((each.logit for each in found), default=-math.inf), list(seen.values())
 

@@ -6,9 +6,6 @@ from typing import NamedTuple
 
 import msgspec
 
-from streams.detect.reviews.records import Brief
-from streams.verdicts import Verdict
-
 Z = 1.96
 MOST_COMMUNITIES = 40
 """Those with fewer verdicts count in the totals alone, so that a tally fits in a record."""
@@ -21,12 +18,6 @@ class Judged(NamedTuple):
     matched: bool  # to an alert
     community: str | None = None
     category: str | None = None
-
-    @classmethod
-    def of(cls, verdict: Verdict, brief: Brief | None) -> "Judged":
-        if brief is None:
-            return cls(verdict.bullying, False)
-        return cls(verdict.bullying, True, brief.community, next(iter(brief.categories), None))
 
 
 class Tally(msgspec.Struct, frozen=True):

@@ -1,11 +1,13 @@
 """After `harmless`, the same people raise nothing in that session unless it gets clearly worse."""
 
+from collections.abc import Iterator
+
 from streams.detect.alerting.evidence import categories_of
 from streams.detect.alerting.policy import incident_id
 from streams.detect.incidents.case import attacks_of, force_of, most_hostile, strength_of
 from streams.detect.people.notices import Pardon
 from streams.detect.reviews.records import Ruling
-from streams.detect.sessions.remarks import Incident, Quiet
+from streams.detect.sessions.remarks import HOSTILE, Incident, Quiet
 from streams.detect.sessions.window import Entry, Session
 from ucd_core.cues import CATEGORIES, Cue
 from ucd_core.nn.pooling import ATTACK, GRAVE
@@ -17,23 +19,32 @@ _SERIOUS = {each.name.lower(): each for each in CATEGORIES if each <= Cue.IDENTI
 
 def apply(session: Session | None, ruling: Ruling) -> Pardon:
     """Returns what to tell the people table. A campaign's verdict leaves its threads alone."""
-    brief, grave = ruling.brief, True
+    brief, people, grave = ruling.brief, ruling.brief.people, True
     if session and not brief.of_campaign:
-        theirs = (r for r in session.remarks if r.user_id in brief.people and r.ts <= brief.ts)
+        people = list(dict.fromkeys([*people, *_joined_since(session, brief.incident_id)]))
+        theirs = (r for r in session.remarks if r.user_id in people and r.ts <= brief.ts)
         grave = any(remark.grave >= GRAVE for remark in theirs)
         session.quiets = [each for each in session.quiets if each.incident_id != brief.incident_id]
         if ruling.harmless:
-            session.quiets.append(
-                Quiet(brief.incident_id, brief.ts, brief.people[:], brief.categories, grave)
-            )
-            _trim(session.quiets)
+            quiet = Quiet(brief.incident_id, brief.ts, people[:], brief.categories, grave)
+            session.quiets = _trimmed([*session.quiets, quiet])
     place = brief.target, ruling.session_id, brief.incident_id, brief.ts
-    return Pardon(*place, brief.people, grave, ruling.harmless)
+    return Pardon(*place, people, grave, ruling.harmless)
 
 
-def _trim(quiets: list[Quiet]) -> None:
+def _joined_since(session: Session, name: str) -> Iterator[str]:
+    """A moderator judges the thread as it stands, with those who came after its last alert."""
+    for incident in session.incidents:
+        if incident_id(incident.standing) == name:
+            yield from filter(None, [incident.target])
+            own = (remark for remark in session.remarks if remark.incident == incident.key)
+            yield from (remark.user_id for remark in own if remark.weight >= HOSTILE)
+
+
+def _trimmed(quiets: list[Quiet]) -> list[Quiet]:
     while sum(len(f"{q.incident_id}{q.people}".encode()) for q in quiets) > MOST_BYTES:
         quiets.pop(0) if len(quiets) > 1 else quiets[0].people.pop()
+    return quiets
 
 
 def over(session: Session, incident: Incident) -> list[Quiet]:

@@ -4,6 +4,7 @@ import msgspec
 
 from streams.alerts import Alert
 from streams.detect.alerting.example import Example
+from streams.detect.erasure import Erasures
 from streams.stored import check_format
 from streams.verdicts import Verdict
 
@@ -36,6 +37,9 @@ class Brief(msgspec.Struct, array_like=True, gc=False):
             alert.categories,
         )
 
+    def is_erased(self, erasures: Erasures, received: float) -> bool:
+        return any(erasures.covers(user, min(self.ts, received)) for user in self.people)
+
 
 def briefs_of(alerts: list[Alert]) -> list[Brief]:
     return [Brief.of(alert) for alert in alerts if alert.status != "cleared"]
@@ -58,6 +62,12 @@ class Review(msgspec.Struct, array_like=True, gc=False):
     brief: Brief | None = None
     example: Example | None = None
     verdict: Verdict | None = None
+    judged_brief: Brief | None = None  # as they were when the verdict came
+    judged_example: Example | None = None
+
+    def is_erased(self, erasures: Erasures) -> bool:
+        briefs = filter(None, (self.brief, self.judged_brief))
+        return any(brief.is_erased(erasures, self.heard) for brief in briefs)
 
 
 Part = Brief | Example | Verdict

@@ -53,7 +53,7 @@ class Reviews:
 
     def erase(self, erasures: Erasures) -> None:
         for name in list(self._heard):
-            if (review := self._find(name)) and is_erased(review.brief, review.heard, erasures):
+            if (review := self._find(name)) and review.is_erased(erasures):
                 self._drop(name)
 
     def _find(self, name: str) -> Review | None:
@@ -62,7 +62,7 @@ class Reviews:
     def _index(self, review: Review) -> None:
         self._heard[review.incident_id] = review.heard
         if review.verdict:
-            self.judged[review.incident_id] = Judged.of(review.verdict, review.brief)
+            self.judged[review.incident_id] = _judged(review.verdict, review.judged_brief)
 
     def _drop(self, name: str) -> None:
         self.loaded[name] = None
@@ -70,8 +70,10 @@ class Reviews:
         del self._heard[name]
 
 
-def is_erased(brief: Brief | None, heard: float, erasures: Erasures) -> bool:
-    return bool(brief and any(erasures.covers(u, min(brief.ts, heard)) for u in brief.people))
+def _judged(verdict: Verdict, brief: Brief | None) -> Judged:
+    if brief is None:
+        return Judged(verdict.bullying, matched=False)
+    return Judged(verdict.bullying, True, brief.community, next(iter(brief.categories), None))
 
 
 def _is_harmless(review: Review) -> bool:
@@ -79,9 +81,13 @@ def _is_harmless(review: Review) -> bool:
 
 
 def _add(review: Review, part: Part) -> None:
-    if isinstance(part, Verdict):
-        review.verdict = max(review.verdict or part, part, key=precedence)
-    elif isinstance(part, Example):
+    """A verdict says nothing of what the incident became afterwards."""
+    if isinstance(part, Example):
         review.example = max(review.example or part, part, key=lambda each: each.score)
-    else:
+    elif isinstance(part, Brief):
         review.brief = part
+    elif not review.verdict or precedence(part) > precedence(review.verdict):
+        review.verdict, review.judged_brief, review.judged_example = part, None, None
+    if review.verdict:
+        review.judged_brief = review.judged_brief or review.brief
+        review.judged_example = review.judged_example or review.example

@@ -19,7 +19,7 @@ from streams.refit.verdicts import JudgedEvents, corrected
 from streams.verdicts import Verdict
 from ucd_core.bundle import load_model
 
-VERDICTS, SPLITS = 200, range(400, 416)
+VERDICTS, SPLITS = 200, range(400, 424)
 RECALLS = (0.5, 0.6, 0.7)
 
 

@@ -56,6 +56,7 @@ class SessionBatch:
     has_graph: Flags  # [sessions]
     around: Neighbourhoods | None  # of the owners that `has_graph` marks
     cues: Floats | None = None  # [comments, cues], for a model that reads them; so are the rest
+    characters: Ints | None = None  # [comments]
     turns: Floats | None = None  # [comments, ...]
     floors: Floats | None = None  # [sessions]: the least logit, for a grave comment
 
@@ -160,7 +161,7 @@ class Model:
         found, pattern = self.sessions(batch)
         logits, device = self.frozen.logits(found.points, pattern), self.network.device
         lengths, traits = batch.threads.lengths, np.empty((len(logits), 0), np.float32)
-        if self.network.turns and batch.cues is not None:
+        if self.network.turns and batch.cues is not None and batch.characters is not None:
             turns, pooled, floors = (
                 torch.tensor(each, device=device)
                 for each in (batch.turns, batch.pooled, batch.floors)
@@ -169,7 +170,9 @@ class Model:
                 shifts = self.network.turns(turns, Packing(lengths), pooled)
             logits = torch.maximum(logits + shifts, floors)
             own = logits.float().cpu().numpy()
-            traits = traits_of(own, batch.pooled, batch.cues, batch.vectors, lengths)
+            traits = traits_of(
+                own, batch.pooled, batch.cues, batch.characters, batch.vectors, lengths
+            )
             if self.facts.correction:  # a grave comment still reaches the default threshold
                 shifts = torch.tensor(self.facts.correction.shifts(traits), device=device)
                 logits = torch.maximum(logits + shifts, floors.clamp(max=0))

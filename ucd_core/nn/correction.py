@@ -15,26 +15,29 @@ MOST_RISE, MOST_FALL = 0.5, 2.0
 FADES = (-2.0, -0.5)
 """Verdicts say nothing of calm threads. Over this range below the lowest logit that was reviewed,
 the shift falls to nothing."""
-SHAPE = 4
+SHAPE = 6
 
 
 def traits_of(
-    logits: Floats, pooled: Floats, cues: Floats, vectors: Halves, lengths: Ints
+    logits: Floats, pooled: Floats, cues: Floats, characters: Ints, vectors: Halves, lengths: Ints
 ) -> Floats:
-    """[sessions, ...]: the logit; `SHAPE` counts; the cues' rates; the cues, and then the vectors,
+    """[sessions, ...]: the logit; `SHAPE` counts and lengths; the cues' rates; the cues, and then the vectors,
     of its hostile comments; and the vectors of all."""
     starts, hostility, sizes = offsets(lengths), cues[:, [Cue.HOSTILITY]], lengths[:, None]
     comments = np.hstack([cues, vectors], dtype=np.float32)
     sums, hostile = (np.add.reduceat(x, starts) for x in (comments, comments * hostility))
     logits, split = logits.clip(-7, 7)[:, None], cues.shape[1]
+    wordy, force = np.log1p(characters)[:, None], sums[:, [Cue.HOSTILITY]] + 0.3
     parts = [
         logits,
         np.log(sizes),
         np.maximum.reduceat(hostility, starts),
         np.log1p(np.add.reduceat(hostility > 0.5, starts, dtype=np.float32)),
         pooled[:, None] - logits,
+        np.add.reduceat(wordy, starts) / sizes,
+        np.add.reduceat(wordy * hostility, starts) / force,
         np.log((sums[:, :split] + 0.05) / (sizes + 4)),
-        hostile / (sums[:, [Cue.HOSTILITY]] + 0.3),
+        hostile / force,
         sums[:, split:] / sizes,
     ]
     return np.hstack(parts, dtype=np.float32)

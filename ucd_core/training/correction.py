@@ -59,7 +59,7 @@ def learn_correction(examples: Sequence[tuple[Floats, bool]]) -> Learned:
 def _regress(traits: Floats, bullying: Flags) -> np.ndarray:
     """Logistic regression, with a prior that the model's own logit is right."""
     vector = (traits.shape[1] - 1 - SHAPE - 2 * len(Cue)) // 2
-    priors = np.repeat([0.3, 0.2, 0.15, 0.07, 0.05], [1, SHAPE, 2 * len(Cue), vector, vector])
+    priors = np.repeat([0.3, 0.25, 0.15, 0.07, 0.05], [1, SHAPE, 2 * len(Cue), vector, vector])
     scale = priors / np.append(1, traits[:, 1:].std(0) + 0.05)
     centred = traits - traits.mean(0)
     inputs, sign = centred * scale, np.where(bullying, 1, -1)

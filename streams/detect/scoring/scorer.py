@@ -67,6 +67,7 @@ class Scorer:
         )
         if self.model.config.reads_cues:
             batch.cues = _rows([entry.cues for entry in entries]).astype(np.float32)
+            batch.characters = np.array([len(entry.text) for entry in entries])
             batch.turns = turns_of(threads, batch.cues)
             batch.floors = np.array([floor_of(each.window) for each in snapshots], np.float32)
         return batch

@@ -23,7 +23,8 @@ def event_schema() -> dict[str, object]:
             users = fields["mentions"]["anyOf"][0]
             users["items"] = {"anyOf": [users["items"], {"type": "integer"}]}
         fields["ts"] = {
-            "description": "Unix seconds or milliseconds, or ISO 8601 (UTC where it has no offset)",
+            "description": "Unix time, in seconds to nanoseconds, or a date (by default in UTC)",
             "anyOf": [fields["ts"], {"type": "string"}],
         }
+    schema["$defs"]["Comment"]["required"].remove("type")
     return _DIALECT | schema

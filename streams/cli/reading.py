@@ -4,25 +4,37 @@ import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import wraps
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 from typer import Argument, Option
 
-from ucd_core.errors import UcdError
 from ucd_core.progress import Progress, silent
 
 if TYPE_CHECKING:
     from streams.events import Event
-    from streams.formats.source import Problem, Source
+    from streams.formats.source import Problem
 
 Files = Annotated[
     list[str],
     Argument(
-        metavar="FILE...", help="Events: JSON Lines, CSV or TSV, plain or .gz; - is standard input."
+        metavar="FILE...",
+        help="JSON, CSV, TSV or an export, plain, .gz or .zst; - is standard input.",
     ),
 ]
 OrFiles = Annotated[
     list[str] | None, Argument(metavar="[FILE]...", help="Read these, and not the cluster.")
+]
+Format = Literal[
+    "jsonl",
+    "csv",
+    "tsv",
+    "discord",
+    "reddit",
+    "telegram",
+    "twitch",
+    "youtube",
+    "jetstream",
+    "instagram",
 ]
 
 
@@ -31,8 +43,12 @@ class FileFlags:
     """A command with a parameter `reading` of this type has each field as a flag."""
 
     form: Annotated[
-        Literal["jsonl", "csv", "tsv", "jetstream", "instagram"] | None,
-        Option("--format", help="The files' format. By default, from their names."),
+        Format | None,
+        Option(
+            "--format",
+            metavar="NAME",
+            help=f"One of {', '.join(get_args(Format))}. By default, jsonl or csv by the name.",
+        ),
     ] = None
     encoding: Annotated[str | None, Option(help="The files' encoding, if it is not UTF-8.")] = None
     columns: Annotated[
@@ -40,8 +56,16 @@ class FileFlags:
         Option(
             "--map",
             metavar="FIELD=COLUMN",
-            help="Read a field from a CSV column of another name. Repeatable.",
+            help="Read a field from another column, or a path such as author.id. Repeatable.",
         ),
+    ] = None
+    dates: Annotated[
+        Literal["day-first", "month-first", "day-number"] | None,
+        Option(help="How to read 01/02/2025, or a spreadsheet's 45688.4."),
+    ] = None
+    timezone: Annotated[
+        str | None,
+        Option(metavar="ZONE", help="For times with no offset, as in Asia/Tokyo. By default, UTC."),
     ] = None
 
     def events(
@@ -53,25 +77,16 @@ class FileFlags:
         """Bad records go to standard error, with their line numbers, and to `on_problem`."""
         from streams.cli.terminal import warn
         from streams.formats import Options, read_events
-        from streams.formats.table import FIELDS
-
-        columns = {}
-        for pair in self.columns or ():
-            name, _, column = pair.partition("=")
-            if name not in FIELDS or not column:
-                raise UcdError(
-                    f"--map {pair}: write FIELD=COLUMN, with a field from {', '.join(FIELDS)}"
-                )
-            columns[name] = column
+        from streams.formats.dates import zone_called
+        from streams.formats.mapping import columns_from
 
         def refuse(problem: "Problem") -> None:
             warn(problem)
             on_problem(problem)
 
-        def on_progress(source: "Source") -> None:
-            progress(f"reading {source.name}", *source.position())
-
-        return read_events(files, Options(self.form, self.encoding, columns), refuse, on_progress)
+        columns, zone = columns_from(self.columns or []), zone_called(self.timezone)
+        options = Options(self.form, self.encoding, columns, self.dates, zone)
+        return read_events(files, options, refuse, progress)
 
 
 def with_file_flags(command: Callable[..., None]) -> Callable[..., None]:

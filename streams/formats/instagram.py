@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from streams.events import BadEvent, from_fields
+from streams.formats.options import Item, Options
 from streams.formats.rows import read_rows
-from streams.formats.source import Item, Options, Problem, Source
+from streams.formats.source import Problem, Source
 
 COMMENT_COLUMNS = 195
 UNUSED = ("", "empety")

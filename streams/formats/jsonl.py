@@ -1,15 +1,58 @@
-"""JSON Lines: one event on each line."""
+"""Events in JSON, under their own names or those that `--map` gives."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
-from streams.events import BadEvent, decode
-from streams.formats.source import Item, Options, Source
+from streams.events import BadEvent, Event, decode, fields_of
+from streams.formats.dates import Calendar
+from streams.formats.mapping import Mapper, paths_of
+from streams.formats.options import Item, Options, converted
+from streams.formats.records import layout_of, records_of
+from streams.formats.source import Problem, Source
 
 
 def read(source: Source, options: Options) -> Iterator[Item]:
+    paths = paths_of(options)
+
+    def times_in(source: Source) -> Iterator[object]:
+        for record in records_of(source):
+            if record and not isinstance(record, Problem):
+                with suppress(BadEvent):
+                    yield at_path(_object(record[1]), paths["ts"])
+
+    def events(record: object) -> Iterator[Event]:
+        fields = _object(record)
+        return mapper.events({name: at_path(fields, path) for name, path in paths.items()})
+
+    mapper = Mapper(source, options, Calendar(source, options, times_in), bool(options.columns))
+    if layout_of(source) or options != Options(options.format, options.encoding):
+        yield from converted(source, records_of(source), events)
+        return
     for number, line in enumerate(source.lines(), 1):
         try:
             yield decode(line)
-        except BadEvent as error:
-            hint = ": pass --encoding" if "UTF-8" in str(error) else ""
-            yield None if line.isspace() else source.problem(number, f"{error}{hint}")
+        except BadEvent:
+            yield from converted(source, [None if line.isspace() else (number, line)], events)
+
+
+def at_path(value: object, path: str) -> object:
+    """In a list, a number picks an item, and a key is looked up in each item."""
+    if isinstance(value, dict) and path in value:
+        return value[path]
+    key, _, rest = path.partition(".")
+    if isinstance(value, dict):
+        return at_path(value.get(key), rest) if rest else None
+    if not isinstance(value, list):
+        return None
+    if key.isdecimal():
+        item = value[int(key)] if int(key) < len(value) else None
+        return at_path(item, rest) if rest else item
+    found = (at_path(item, path) for item in value if isinstance(item, dict))
+    return [each for each in found if each is not None]
+
+
+def _object(record: object) -> object:
+    fields = fields_of(record) if isinstance(record, bytes) else record
+    if not isinstance(fields, dict):
+        raise BadEvent("an event must be an object")
+    return fields

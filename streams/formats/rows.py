@@ -1,11 +1,12 @@
 """Rows of a CSV or TSV file as spreadsheets save it: any delimiter, a title above the header."""
 
-import csv
+import re
+import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
-from itertools import zip_longest
+from collections.abc import Collection, Iterator
+from itertools import islice, zip_longest
 
-from streams.events import MAX_RECORD_BYTES
+from streams.formats.cells import Line, lines_of, split_line, split_rows
 from streams.formats.source import Problem, Source
 from ucd_core.errors import UcdError
 
@@ -13,77 +14,66 @@ DELIMITERS = ",;\t|"
 HEADER_WITHIN = 50
 
 
+class NoColumn(UcdError):
+    """A table has no header with the columns `missing`."""
+
+    def __init__(self, source: Source, missing: Collection[str]) -> None:
+        self.missing = sorted(missing)
+        super().__init__(f"{source.name} has no column {', '.join(self.missing)}")
+
+
 def column_name(cell: str) -> str:
-    return "_".join(cell.replace("-", " ").casefold().split())
+    return "_".join(unicodedata.normalize("NFKC", cell).replace("-", " ").casefold().split())
 
 
-def _text(source: Source) -> Iterator[str]:
-    for number, line in enumerate(source.lines(), 1):
-        try:
-            yield line.decode()
-        except UnicodeDecodeError:
-            raise UcdError(
-                f"{source.name}: line {number} is not UTF-8: save the file as UTF-8, or name its "
-                "encoding, as in --encoding cp1252"
-            ) from None
+def _names(cells: list[str], known: Collection[str]) -> list[str]:
+    """`Session ID` and `sessionId` both stand for a known `session_id`."""
+    names = list(map(column_name, cells))
+    absent = {name.replace("_", ""): name for name in known if name not in names}
+    return [name if name in known else absent.get(name.replace("_", ""), name) for name in names]
 
 
 def _header(
-    source: Source, lines: Iterator[str], needed: Collection[str], renamed: Mapping[str, str]
-) -> tuple[int, str, list[str]]:
-    """The first line that has every needed column: its number, its delimiter and its names."""
+    source: Source, lines: Iterator[Line], needed: Collection[str], known: Collection[str]
+) -> tuple[str, bool, list[str]]:
+    """The first line that has every needed column: its delimiter, its padding and its names."""
     nearest = set(needed)
-    for number, line in zip(range(1, HEADER_WITHIN), lines, strict=False):
+    for number, line in islice(lines, HEADER_WITHIN):
         for delimiter in DELIMITERS:
-            cells = map(
-                column_name,
-                next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []),
-            )
-            names = [renamed.get(name, "" if name in renamed.values() else name) for name in cells]
+            names = _names(split_line(line or "", delimiter, padded=True), known)
             if not (missing := set(needed) - set(names)):
                 for name, count in Counter(names).items():
-                    if count > 1 and name in needed:
+                    if count > 1 and name in known:
                         raise UcdError(
                             f"{source.name}: line {number}: two columns are called {name}"
                         )
-                return number, delimiter, names
+                padded = not re.search(rf"{re.escape(delimiter)}[^ \r\n]", line or "")
+                return delimiter, padded, names
             nearest = min(nearest, missing, key=len)
-    raise UcdError(
-        f"{source.name}: found no header with the column {', '.join(sorted(nearest))}: "
-        f"rename it, or for events pass --map {min(nearest)}=YOUR_COLUMN"
-    )
+    raise NoColumn(source, nearest)
 
 
 def read_rows(
-    source: Source, needed: Collection[str], columns: Mapping[str, str] | None = None
+    source: Source, needed: Collection[str], optional: Collection[str] = (), time: str | None = None
 ) -> Iterator[tuple[int, dict[str, str]] | Problem | None]:
-    """Each row's first line number and its cells by column; None for an empty row."""
-    csv.field_size_limit(MAX_RECORD_BYTES)
-    renamed = {column_name(column): name for name, column in (columns or {}).items()}
-    lines = _text(source)
-    above, delimiter, names = _header(source, lines, {*needed, *renamed.values()}, renamed)
-    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=False)
-    while True:
-        line = above + reader.line_num + 1
-        try:
-            cells = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            last = above + reader.line_num
-            yield source.problem(
-                line, f"unbalanced quotes or an overlong cell, up to line {last} ({error})"
-            )
+    """Each row's first line number and its cells by column; None for an empty row.
+
+    `time` names the needed column that holds each row's time.
+    """
+    lines, known = lines_of(source), {*needed, *optional}
+    delimiter, padded, names = _header(source, lines, needed, known)
+    for row in split_rows(source, lines, delimiter, padded, names.index(time) if time else None):
+        if isinstance(row, Problem):
+            yield row
             continue
-        if any(cell.strip() for cell in cells[len(names) :]):
+        line, cells = row
+        if len(cells) > len(names) and "".join(cells[len(names) :]).strip():
             yield source.problem(
                 line,
                 f"{len(cells)} cells under {len(names)} columns: "
                 f"quote text that holds {delimiter!r}",
             )
+        elif "".join(cells).strip():
+            yield line, dict(zip_longest(names, cells[: len(names)], fillvalue=""))
         else:
-            yield (
-                (line, dict(zip_longest(names, cells[: len(names)], fillvalue="")))
-                if "".join(cells).strip()
-                else None
-            )
+            yield None

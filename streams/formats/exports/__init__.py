@@ -1,0 +1,1 @@
+"""What platforms' usual export tools write."""

@@ -1,0 +1,61 @@
+"""The values of fields, as databases, spreadsheets and data frames write them."""
+
+import re
+from contextlib import suppress
+
+from streams.events import COUNT_FIELDS, ID_FIELDS, BadEvent, fields_of
+
+_NULLS = frozenset(["\\n", "null", "none", "nan", "na", "n/a", "#n/a", "<na>", "-"])
+_OPTIONAL = frozenset(["reply_to", "mentions", "community", "meta", "by", *COUNT_FIELDS])
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d|\d\.\d+e\+\d\d")
+_WHOLE = re.compile(r"(\d{1,19}|\d{1,3}([,. '\xa0\u202f])\d{3}(?:\2\d{3}){0,5})(?:[.,]00?)?")
+_WITH_POINT = re.compile(r"\d+\.0")
+_DECIMAL_COMMA = re.compile(r"\d{5,},\d+")
+_MENTION = re.compile(r""""((?:\\.|[^"\\])++)"|'([^']++)'|([^\s,;|\[\]{}"']++[^\s,;|\[\]{}"]*+)""")
+
+
+def value_of(name: str, cell: str) -> object:
+    """None where the cell is empty. What cannot be understood is left for validation to name."""
+    if name == "text":
+        return cell.replace("\r\n", "\n")
+    if not (cell := cell.strip()) or (name in _OPTIONAL and cell.lower() in _NULLS):
+        return None
+    if name == "ts" or name in ID_FIELDS:
+        if "+" in cell and _ROUNDED.fullmatch(cell):
+            raise BadEvent(f"a spreadsheet rounded `{name}` to {cell}: export that column as text")
+        return _time(cell) if name == "ts" else _id(cell)
+    if name in COUNT_FIELDS:
+        return int(digits) if (digits := _whole(cell)) else cell
+    if name == "mentions":
+        return _mentions(cell)
+    if name == "meta":
+        with suppress(BadEvent):
+            return fields_of(cell.encode())
+    return cell.lower() if name in ("type", "by") else cell
+
+
+def _id(cell: str) -> str:
+    """A data frame writes 41 as 41.0 in a column that has gaps."""
+    return cell[:-2] if cell.endswith(".0") and _WITH_POINT.fullmatch(cell) else cell
+
+
+def _whole(cell: str) -> str | None:
+    return re.sub(r"\D", "", found[1]) if (found := _WHOLE.fullmatch(cell)) else None
+
+
+def _time(cell: str) -> str:
+    if cell.isdigit():
+        return cell
+    if _DECIMAL_COMMA.fullmatch(cell):
+        return cell.replace(",", ".")
+    return (len(cell) > 10 and _whole(cell)) or cell
+
+
+def _mentions(cell: str) -> list[str]:
+    """From `41 42`, `{41,42}`, `["41", "42"]` or `('41', '42')`."""
+    inner = cell[1:-1] if cell[0] + cell[-1] == "()" else cell
+    return [
+        re.sub(r"\\(.)", r"\1", double) or single or _id(bare)
+        for double, single, bare in _MENTION.findall(inner)
+        if bare not in ("NULL", "null", "None")
+    ]

@@ -144,7 +144,6 @@ _FRAME = 5
 """A Schema Registry's frame: a zero byte, then the schema's id in four."""
 _BINARY = re.compile(rb"(?!\s*\{).{0,31}[\x00-\x08\x0e-\x1f]", re.S)
 _OTHER_CODEC = "the record is neither JSON nor msgpack: Avro and Protobuf are not read"
-NOT_UTF8 = "the record is not valid UTF-8"
 _HALF_EMOJI = re.compile(
     rb"\\(?:(\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)|u[dD][89a-fA-F]\w\w)"  # as JSON escapes
     rb"|\xf0\x9f[\x80-\xbf]?+(?![\x80-\xbf])|\xe2[\x98-\x9e](?![\x80-\xbf])"  # as UTF-8
@@ -180,7 +179,7 @@ def fields_of(record: bytes | None) -> object:
             else _from_json(record)
         )
     except UnicodeDecodeError:
-        raise BadEvent(NOT_UTF8) from None
+        raise BadEvent("the record is not valid UTF-8") from None
     except (RecursionError, msgpack.StackError):
         raise BadEvent("the record is nested too deeply") from None
     except (ValueError, TypeError, OverflowError) as error:

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streams.detect.pipeline import Pipeline
-from streams.events import MAX_RECORD_BYTES, MAX_TEXT, BadEvent, Comment, decode
+from streams.events import MAX_RECORD_BYTES, MAX_TEXT, BadEvent, Comment, decode, from_fields
 from streams.schemas import alert_schema, event_schema
 from tests.support.traffic import INSULTS, said
 
@@ -42,6 +42,10 @@ VALUES = st.recursive(
         {},
         {"session_id": 7, "user_id": 2},
         {"ts": 1735689600000},
+        {"ts": 1735689600000000},
+        {"ts": 1735689600000000000},
+        {"ts": 20250101000000},
+        {"ts": "1 Jan 2025 00:00 UTC"},
         {"ts": "2025-01-01T00:00:00"},
         {"ts": "2025-01-01T01:00:00+01:00"},
         {"ts": "1735689600"},
@@ -54,6 +58,64 @@ def test_equivalent_forms_decode_alike_and_fit_the_schema(encode, change):
     jsonschema.validate(GOOD | change, event_schema())
 
 
+@pytest.mark.parametrize("encode", ENCODERS)
+def test_a_map_with_no_type_is_a_comment(encode):
+    bare = {name: value for name, value in GOOD.items() if name != "type"}
+    assert decode(encode(bare)) == from_fields(bare) == decode(encode(GOOD))
+    jsonschema.validate(bare, event_schema())
+
+
+def test_half_an_emoji_is_replaced():
+    cut = GOOD | {"text": "hi \ud83d"}
+    assert decode(json.dumps(cut).encode()).text == from_fields(cut).text == "hi \ufffd"
+
+
+@pytest.mark.parametrize(
+    "ts",
+    [
+        "2025-01-31 09:30:00 UTC",
+        "2025/01/31 09:30",
+        "31 Jan 2025 09:30:00",
+        "31.01.2025 09:30",
+        "1/31/25, 9:30\u202fAM",
+        "31-Jan-25 09:30 AM",
+        "2025年1月31日 09:30",
+        "31/Jan/2025:09:30:00 +0000",
+        "Fri, 31 Jan 2025 04:30:00 EST",
+        "Fri Jan 31 2025 10:30:00 GMT+0100 (Central European Standard Time)",
+        "2025-01-31 10:30:00 UTC+1",
+        "2025-01-31 15:00:00 +0530 IST",
+        "2025-01-31T10:30:00+01:00[Europe/Paris]",
+        "20250131093000",
+        "20250131093000000",
+        "202501310930",
+        "1738315800000000000",
+    ],
+)
+def test_dates_as_people_and_programs_write_them(ts):
+    assert from_fields(GOOD | {"ts": ts}).ts == 1738315800
+
+
+@pytest.mark.parametrize(
+    ("ts", "reason"),
+    [
+        ("09:30 01.02.25", "ambiguous"),
+        ("2025-01-31 09:30 IST", "time zone"),
+        *((ts, "whole date") for ts in ["09:30", "Jan 2025", "31 Jan", "yesterday", "9" * 30]),
+        ("31 Jan 2025 09:30 +9900", "whole date"),
+    ],
+)
+def test_a_date_that_would_be_a_guess_is_refused(ts, reason):
+    with pytest.raises(BadEvent, match=reason):
+        from_fields(GOOD | {"ts": ts})
+
+
+@given(st.lists(st.sampled_from([*"0123456789:/.,-+ TZ", "JAN", "PM", "GMT", "2025", "9" * 12])))
+def test_no_date_crashes_the_decoder(parts):
+    with contextlib.suppress(BadEvent):
+        assert from_fields(GOOD | {"ts": "".join(parts)}).ts <= 1e11
+
+
 @pytest.mark.parametrize(
     ("record", "reason"),
     [
@@ -63,7 +125,6 @@ def test_equivalent_forms_decode_alike_and_fit_the_schema(encode, change):
         (b'{"x":' + b"[" * 100_000, "nested"),
         (b"\x81\xa1x" + b"\x91" * 100_000, "nested"),
         (b" " * (MAX_RECORD_BYTES + 1), "limit"),
-        (json.dumps(GOOD | {"text": "\ud800"}).encode(), "surrogate|truncated"),
         (json.dumps(GOOD).encode().replace(b"hi", b"\xe9"), "UTF-8"),
         (msgpack.packb(GOOD | {"ts": float("nan")}), "ts"),
         (msgpack.packb(GOOD | {"ts": "01/02/2025"}), "ambiguous"),

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import TypeVar
 
-from streams.events import NOT_UTF8, Event
+from streams.events import Event
 from streams.formats import instagram, jsonl, table
 from streams.formats.exports import discord, jetstream, reddit, telegram, twitch, youtube
 from streams.formats.exports.threads import Threads
@@ -121,8 +121,8 @@ class _Inputs:
             yield source, form
 
     def _refuse(self, problem: Problem) -> None:
-        if problem.reason == NOT_UTF8:
-            problem = problem._replace(reason=f"{NOT_UTF8}: {NAME_THE_ENCODING}")
+        if "UTF-8" in problem.reason:
+            problem = problem._replace(reason=f"{problem.reason}: {NAME_THE_ENCODING}")
             self.misencoded = self.misencoded or problem
         self.refused = True
         self._on_problem(problem)

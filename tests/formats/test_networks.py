@@ -1,5 +1,4 @@
 import csv
-import json
 from collections import defaultdict
 from datetime import UTC, datetime
 
@@ -8,17 +7,21 @@ import pytest
 from streams.cli.files import SAMPLE
 from streams.detect.pipeline import Pipeline
 from streams.events import Comment, Delete, Follow, Post, Profile, Unfollow
-from streams.formats import Options, jetstream, read_events
+from streams.formats.exports.jetstream import FOLLOW, MENTION, POST, link_to
 from streams.formats.labels import read_labels
+from tests.formats.reading import as_lines, clean
+from tests.formats.writers import commit, frame
 from tests.support.compare import in_threads
 
+FACETS = [{"features": [{"$type": MENTION, "did": "c"}, {"$type": "app.bsky.richtext.facet#tag"}]}]
 
-def read(path, form=None):
-    return [
-        e
-        for batch in read_events([str(path)], Options(form), lambda p: pytest.fail(str(p)))
-        for e in batch
-    ]
+
+def uri(user, key):
+    return f"at://{user}/{POST}/{key}"
+
+
+def under(root, parent=None):
+    return {"reply": {"root": {"uri": root}, "parent": {"uri": parent or root}}}
 
 
 def flagged(model, events):
@@ -27,69 +30,80 @@ def flagged(model, events):
     }
 
 
-def commit(version, user, ts, collection, key, record):
-    fields = {"operation": "create" if record else "delete", "collection": collection, "rkey": key}
-    fields |= {"record": record | {"createdAt": "1999-01-01T00:00:00Z"}} if record else {}
-    if version == 1:
-        return {"did": user, "time_us": int(ts * 1e6), "kind": "commit", "commit": fields}
-    time = datetime.fromtimestamp(ts, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-    kind = "network.bsky.jetstream.subscribeEvents#commit"
-    return {"$type": "message", "payload": {"$type": kind, "did": user, "time": time, **fields}}
-
-
-def write(path, messages):
-    path.write_text("".join(json.dumps(message) + "\n" for message in messages))
-    return path
-
-
 @pytest.mark.parametrize("version", [1, 2])
-def test_jetstream_flags_the_same_sessions(starter, tmp_path, version):
+def test_jetstream_flags_the_same_sessions(starter, file, version):
     uris, messages = {}, []
-    for e in read(SAMPLE):
+    for e in clean(SAMPLE):
         if isinstance(e, Post | Comment):
             key, record = getattr(e, "comment_id", e.session_id), {"text": e.text}
-            uris[key] = {"uri": f"at://{e.user_id}/{jetstream.POST}/{key}"}
+            uris[key] = {"uri": uri(e.user_id, key)}
             if isinstance(e, Comment):
                 record["reply"] = {
                     "root": uris[e.session_id],
                     "parent": uris[e.reply_to or e.session_id],
                 }
-            messages.append(commit(version, e.user_id, e.ts, jetstream.POST, key, record))
-    events = read(write(tmp_path / "feed", messages), "jetstream")
-    assert flagged(starter, events) == flagged(starter, read(SAMPLE)) != set()
+            messages.append(commit(version, e.user_id, e.ts, POST, key, record))
+    events = clean(file(as_lines(*messages)), format="jetstream")
+    assert flagged(starter, events) == flagged(starter, clean(SAMPLE)) != set()
 
 
 @pytest.mark.parametrize("version", [1, 2])
-def test_jetstream_mentions_follows_and_deletes(tmp_path, version):
-    root, reply = (f"at://{user}/{jetstream.POST}/{key}" for user, key in (("a", "p"), ("b", "r")))
-    facets = [
-        {
-            "features": [
-                {"$type": jetstream.MENTION, "did": "c"},
-                {"$type": "app.bsky.richtext.facet#tag"},
-            ]
-        }
-    ]
-    record = {
-        "text": "hi",
-        "facets": facets,
-        "reply": {"root": {"uri": root}, "parent": {"uri": root}},
-    }
+@pytest.mark.parametrize("step", [1, -1])
+def test_jetstream_mentions_follows_and_deletes(file, version, step):
+    root, reply = uri("a", "p"), uri("b", "r")
     messages = [
-        commit(version, "b", 1, jetstream.POST, "r", record),
-        commit(version, "b", 2, jetstream.FOLLOW, "f", {"subject": "a"}),
+        commit(version, "b", 1, POST, "r", {"text": "hi", "facets": FACETS} | under(root)),
+        commit(version, "b", 2, FOLLOW, "f", {"subject": "a"}),
         commit(version, "b", 3, "app.bsky.feed.like", "l", {"subject": {}}),
-        {"did": "b", "time_us": 3, "kind": "identity", "identity": {}},
-        commit(version, "b", 4, jetstream.POST, "r", None),
-        commit(version, "b", 5, jetstream.FOLLOW, "f", None),
-        commit(version, "a", 6, jetstream.POST, "p", None),
+        frame(version, "b", 3, "identity", {}),
+        commit(version, "b", 4, POST, "r", None),
+        commit(version, "b", 5, FOLLOW, "f", None),
+        commit(version, "a", 6, POST, "p", None),
     ]
-    assert read(write(tmp_path / "feed", messages), "jetstream") == [
-        Comment(1, root, reply, "b", "hi", None, ["c"]),
+    assert clean(file(as_lines(*messages[::step])), format="jetstream") == [
+        Post(1, root, "a", meta={"url": "https://bsky.app/profile/a/post/p"}),
+        Comment(1, root, reply, "b", "hi", None, ["c"], meta=link_to(reply)),
         Follow(2, "b", "a"),
         Delete(4, root, reply, "author"),
         Unfollow(5, "b", "a"),
         Delete(6, root, by="author"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("more", "named"),
+    [
+        ({"facets": FACETS}, ["c"]),
+        ({"embed": {"record": {"uri": uri("q", "x")}}}, ["q"]),
+        ({"embed": {"record": {"record": {"uri": uri("q", "x")}}, "media": {}}}, ["q"]),
+        (under(uri("a", "p"), uri("unseen", "x")), ["unseen"]),
+        ({"embed": {"record": {"uri": "at://q/app.bsky.feed.generator/x"}}}, None),
+        ({"embed": {"images": []}}, None),
+    ],
+)
+def test_whom_a_jetstream_post_speaks_to(file, more, named):
+    path = file(as_lines(commit(1, "b", 1, POST, "r", {"text": "hi"} | more)))
+    events = clean(path, format="jetstream")
+    (said,) = (event for event in events if event.text)
+    assert (type(events[0]), getattr(said, "mentions", None)) == (Post, named)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_deleted_account_takes_what_is_remembered_of_it(file, monkeypatch, version):
+    monkeypatch.setattr("streams.formats.exports.threads.REMEMBERED", 4)
+    root = uri("a", "p")
+    messages = [
+        commit(version, "b", 1, POST, "forgotten", {"text": "hi"}),
+        commit(version, "b", 2, POST, "r", {"text": "hi"} | under(root)),
+        commit(version, "b", 3, POST, "own", {"text": "hi"}),
+        commit(version, "b", 4, FOLLOW, "f", {"subject": "a"}),
+        frame(version, "b", 5, "account", {"active": False, "status": "deactivated"}),
+        frame(version, "b", 6, "account", {"active": False, "status": "deleted"}),
+    ]
+    assert [e for e in clean(file(as_lines(*messages)), format="jetstream") if e.ts > 4] == [
+        Delete(6, root, uri("b", "r"), "author"),
+        Delete(6, uri("b", "own"), by="author"),
+        Unfollow(6, "b", "a"),
     ]
 
 
@@ -98,7 +112,7 @@ def test_instagram_flags_the_same_sessions(starter, tmp_path):
         defaultdict(dict),
         lambda e: datetime.fromtimestamp(e.ts, UTC).strftime("%Y-%m-%d %H:%M:%S"),
     )
-    for e in read(SAMPLE):
+    for e in clean(SAMPLE):
         if isinstance(e, Post):
             rows[e.session_id] |= {
                 "_unit_id": e.session_id,
@@ -121,7 +135,10 @@ def test_instagram_flags_the_same_sessions(starter, tmp_path):
         writer = csv.DictWriter(file, columns, restval="empety")
         writer.writeheader()
         writer.writerows(rows.values())
-    events, original = read(path, "instagram"), [e for e in read(SAMPLE) if isinstance(e, Post)]
+    events, original = (
+        clean(path, format="instagram"),
+        [e for e in clean(SAMPLE) if isinstance(e, Post)],
+    )
     assert events[:2] == [
         Profile(original[0].ts, "theo", 31, 5),
         Post(original[0].ts, "kind-sourdough", "theo", original[0].text, 1204, 7),

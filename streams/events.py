@@ -195,7 +195,11 @@ def _from_json(record: bytes) -> object:
     try:
         return msgspec.json.decode(record)
     except ValueError:
-        return msgspec.json.decode(mended(record))
+        record = mended(record)
+    if b"NaN" in record:  # as Python writes the gaps in a data frame
+        with suppress(ValueError):
+            return json.loads(record.decode(), parse_constant=lambda name: None)
+    return msgspec.json.decode(record)
 
 
 def mended(text: bytes) -> bytes:

@@ -65,6 +65,10 @@ def test_a_map_with_no_type_is_a_comment(encode):
     jsonschema.validate(bare, event_schema())
 
 
+def test_a_data_frames_gap_is_null():
+    assert decode(json.dumps(GOOD | {"reply_to": float("nan")}).encode()).reply_to is None
+
+
 def test_half_an_emoji_is_replaced():
     cut = GOOD | {"text": "hi \ud83d"}
     assert decode(json.dumps(cut).encode()).text == from_fields(cut).text == "hi \ufffd"

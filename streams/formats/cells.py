@@ -90,11 +90,13 @@ def _swallows(
 
     def is_row(line: Line) -> bool:
         own = split(line)
-        places = (time_at, time_at - len(cells)) if time_at < len(cells) <= len(own) else ()
-        return any(_near(own[at], cells[time_at]) for at in places)
+        times = own[time_at : time_at + 1] + own[time_at - len(cells) :][:1]  # from either end
+        return len(own) >= min(len(cells), 4) and any(_near(ts, cells[time_at]) for ts in times)
 
     further = [line for line in lines[1:] if (line[1] or "").strip()]
-    return is_row(lines[-1]) and 2 * sum(map(is_row, further)) > len(further)
+    return (
+        time_at < len(cells) and is_row(lines[-1]) and 2 * sum(map(is_row, further)) > len(further)
+    )
 
 
 def _near(one: str, other: str) -> bool:

@@ -60,6 +60,7 @@ def read_rows(
 
     `time` names the needed column that holds each row's time.
     """
+    source.expect_content()
     lines, known = lines_of(source), {*needed, *optional}
     delimiter, padded, names = _header(source, lines, needed, known)
     for row in split_rows(source, lines, delimiter, padded, names.index(time) if time else None):

@@ -10,7 +10,7 @@ _SIGNS = {
     "reddit": ("a Reddit dump", rb'"created_utc"\s*:'),
     "telegram": (
         "a Telegram export",
-        rb'"(?:date_unixtime|from_id|personal_information|left_chats)"\s*:|"chats"\s*:\s*\{',
+        rb'"(?:date_unixtime|personal_information)"\s*:|"chats"\s*:\s*\{|"from_id"\s*:\s*"user\d',
     ),
     "twitch": ("a TwitchDownloader chat", rb'"streamer"\s*:\s*\{|"content_offset_seconds"\s*:'),
     "youtube": ("a yt-dlp file", rb'"(?:_time_text|author_is_uploader|format_id|extractor)"\s*:'),

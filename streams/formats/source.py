@@ -94,6 +94,10 @@ class Source:
             raise UcdError(f"{self.name} is not UTF-8: try --encoding utf-16-le or utf-16-be")
         return block.removeprefix(codecs.BOM_UTF8)
 
+    def expect_content(self) -> None:
+        if not self.start:
+            raise UcdError(f"{self.name} is empty")
+
     def blocks(self) -> Iterator[bytes]:
         return chain([self.start], self._decoded)
 

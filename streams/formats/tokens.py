@@ -16,6 +16,7 @@ _PIECE = 64 << 10
 
 def tokens_of(source: Source) -> Iterator[tuple[list[tuple[str, object]], int]]:
     """Each piece's tokens, and how many bytes it has."""
+    source.expect_content()
     tokens = ijson.sendable_list()
     parser = ijson.basic_parse_coro(tokens, multiple_values=True, allow_comments=True)
     line, piece, unfinished = 1, b"", 0

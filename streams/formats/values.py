@@ -7,7 +7,7 @@ from streams.events import COUNT_FIELDS, ID_FIELDS, BadEvent, fields_of
 
 _NULLS = frozenset(["\\n", "null", "none", "nan", "na", "n/a", "#n/a", "<na>", "-"])
 _OPTIONAL = frozenset(["reply_to", "mentions", "community", "meta", "by", *COUNT_FIELDS])
-_ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d|\d\.\d+e\+\d\d")
+_EXPONENT = re.compile(r"(\d)(?:[.,](\d{1,30}))?[Ee]\+(\d\d)")
 _WHOLE = re.compile(r"(\d{1,19}|\d{1,3}([,. '\xa0\u202f])\d{3}(?:\2\d{3}){0,5})(?:[.,]00?)?")
 _WITH_POINT = re.compile(r"\d+\.0")
 _DECIMAL_COMMA = re.compile(r"\d{5,},\d+")
@@ -20,10 +20,15 @@ def value_of(name: str, cell: str) -> object:
         return cell.replace("\r\n", "\n")
     if not (cell := cell.strip()) or (name in _OPTIONAL and cell.lower() in _NULLS):
         return None
-    if name == "ts" or name in ID_FIELDS:
-        if "+" in cell and _ROUNDED.fullmatch(cell):
+    if "+" in cell and (number := _EXPONENT.fullmatch(cell)):
+        first, decimals, exponent = number.groups("")
+        if name not in COUNT_FIELDS and (name != "ts" or len(decimals) < int(exponent)):
             raise BadEvent(f"a spreadsheet rounded `{name}` to {cell}: export that column as text")
-        return _time(cell) if name == "ts" else _id(cell)
+        return float(f"{first}.{decimals}e{exponent}")
+    if name == "ts":
+        return _time(cell)
+    if name in ID_FIELDS:
+        return _id(cell)
     if name in COUNT_FIELDS:
         return int(digits) if (digits := _whole(cell)) else cell
     if name == "mentions":

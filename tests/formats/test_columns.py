@@ -115,6 +115,7 @@ def test_a_type_column_that_means_something_else(table):
         ("reply_to", "41.0", "41"),
         ("ts", "1,735,689,600", 1735689600),
         ("ts", "1735689600,5", 1735689600.5),
+        ("ts", "1.735689612E+09", 1735689612),
         ("ts", "20250101", 1735689600),
     ],
 )
@@ -176,6 +177,12 @@ def test_a_quote_that_closes_no_cell_is_text(table):
 )
 def test_real_cells_of_several_lines_stay_whole(table, text):
     assert [event.text for event in clean(table(f's,u,1735689600,"{text}"'))] == [text]
+
+
+@pytest.mark.parametrize("cell", ["12345", "12 345", '"12,345"', "12345.0", "1.2345E+04"])
+def test_counts(table, cell):
+    path = table(f"post,s,u,1,{cell}", header="type,session_id,user_id,ts,likes")
+    assert clean(path)[0].likes == 12345
 
 
 def test_a_space_after_each_comma(table):

@@ -156,6 +156,12 @@ def test_an_emoji_that_was_cut_is_replaced(file, monkeypatch, around, block):
     assert clean(file(around % record))[0].text == "😀 \\ud83d \ufffd \ufffd… \ufffd \ufffd"
 
 
+@pytest.mark.parametrize("form", ["csv", "telegram"])
+def test_an_empty_export_is_called_empty(file, form):
+    with pytest.raises(UcdError, match="is empty"):
+        read(file(""), format=form)
+
+
 def test_a_bad_row_is_named_and_the_rest_are_read(tmp_path):
     rows = [
         's,1,u,1,"two\nlines"',

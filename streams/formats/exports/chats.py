@@ -59,7 +59,7 @@ class Chat(ABC, Generic[Head, Message]):
     def call(self, user: Id | None, *names: str | None) -> None:
         for name in names:
             if user and name and len(name) + len(str(user)) <= MAX_ID:
-                self._ids.put(name.removeprefix("@").casefold(), user)
+                self._ids.put(name.strip().removeprefix("@").casefold(), user)
 
     def mentioned(self, text: str) -> list[Id]:
         """The ids behind each `@name`, and the names themselves of those who never spoke."""

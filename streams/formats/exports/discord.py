@@ -20,6 +20,7 @@ _NOTICES = {
     *("ChannelPinnedMessage", "GuildMemberJoin", "ThreadCreated", *map(str, range(1, 19))),
 }
 _FILE_NAME = re.compile(r"(.+?) - .*\[(\d{5,20})\]")  # Server - Category - channel [id]
+_JSON = re.compile(rb"\s*(?:[{`]|//)")
 _IN_VIEW = 50
 """Messages. A reply to an older one needs its ping to say whom it answers."""
 
@@ -95,7 +96,7 @@ def _is_typed(user: _Named, text: str) -> bool:
 
 
 def read(source: Source, options: Options) -> Iterator[Item]:
-    if source.start.lstrip().startswith(b"{"):
+    if _JSON.match(source.start):
         return read_document(_Discord, source, options)
     return read_parts(_Discord, source, options, _rows(source))
 

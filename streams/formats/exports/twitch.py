@@ -28,7 +28,7 @@ class _Comment(Struct):
     commenter: _Commenter | None = None
     channel_id: Id | None = None
     content_id: Id | None = None
-    content_offset_seconds: float = 0
+    content_offset_seconds: float | None = None
 
 
 class _Streamer(Struct):
@@ -59,7 +59,7 @@ class _Twitch(Chat[_Head, _Comment]):
         streamer, user = head.streamer, message.commenter
         page = f"https://www.twitch.tv/videos/{video}" if str(video).isdigit() else None
         where: Fields = {"session_id": video, "community": streamer.login or streamer.name}
-        ts, offset = self.seconds(message.created_at), message.content_offset_seconds
+        ts, offset = self.seconds(message.created_at), message.content_offset_seconds or 0
         minutes, second = divmod(int(offset) if 0 < offset < ts else 0, 60)
         if self.opens() and (owner := streamer.id or message.channel_id):
             self.call(owner, streamer.name, streamer.login)

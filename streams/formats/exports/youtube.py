@@ -68,7 +68,7 @@ class _YouTube(Chat[_Video, _Comment]):
                 "likes": head.like_count,
                 "meta": {"url": page},
             }
-        parent = None if message.parent == "root" else message.parent
+        parent = None if str(message.parent).strip().lower() == "root" else message.parent
         guessed = posted if message.timestamp is None else self.seconds(message.timestamp)
         ts = max(guessed, self._times.get(str(parent), guessed))
         self._times.put(str(message.id), ts)

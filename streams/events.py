@@ -254,7 +254,12 @@ def _digits(value: object) -> object:
 
 
 def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, str):
+        return value
+    try:
+        return json.dumps(value, ensure_ascii=False, default=str)
+    except RecursionError:
+        raise BadEvent("`meta` is nested too deeply") from None
 
 
 def key_of(event: Event) -> str:

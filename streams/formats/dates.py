@@ -37,8 +37,12 @@ class Calendar:
         self._dates = Dates(None if self._counts_days else options.dates, options.zone)
 
     def seconds(self, ts: object) -> float:
-        if self._counts_days and _DAY_NUMBER.fullmatch(str(ts)):
-            moment = _DAY_ZERO + timedelta(seconds=round(float(str(ts)) * 86400))
+        if (
+            self._counts_days
+            and isinstance(ts, str | float | int)
+            and _DAY_NUMBER.fullmatch(str(ts))
+        ):
+            moment = _DAY_ZERO + timedelta(seconds=round(float(ts) * 86400))
             return seconds_of(moment, self._dates)
         if isinstance(ts, str) and (day := _DAY_NUMBER.fullmatch(ts)) and day[1]:
             raise BadEvent("`ts` looks like a spreadsheet's day number: pass --dates day-number")

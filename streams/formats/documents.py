@@ -1,7 +1,6 @@
 """The records inside a JSON document, one at a time."""
 
 from collections.abc import Collection, Iterator
-from decimal import Decimal
 from typing import NamedTuple
 
 import ijson
@@ -86,7 +85,7 @@ def walk(source: Source, layout: Layout) -> Iterator[Record | End | Problem | No
                 builder = ijson.ObjectBuilder()
             depth += step
             if builder:
-                builder.event(kind, float(value) if type(value) is Decimal else value)
+                builder.event(kind, value)
                 if not depth:
                     (head if record is None else record)[path[-1]] = builder.value
                     builder = None

@@ -14,7 +14,7 @@ from streams.formats.source import Problem, Source
 T = TypeVar("T")
 
 _WRAPPED = re.compile(rb'\s*\{\s*"(comments|data|events|items|messages|results|rows)"\s*:\s*\[')
-_NOT_LINES = re.compile(rb'\s*(?:\[\s*(?:\{|\]?\s*$)|\{\s*?[\r\n]\s*+")')
+_NOT_LINES = re.compile(rb'\s*+(?:\[\s*+(?:\{|\]?\s*+$)|\{[ \t]*+[\r\n]\s*+")')
 
 
 def layout_of(source: Source) -> Layout | None:

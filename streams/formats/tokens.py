@@ -18,7 +18,9 @@ def tokens_of(source: Source) -> Iterator[tuple[list[tuple[str, object]], int]]:
     """Each piece's tokens, and how many bytes it has."""
     source.expect_content()
     tokens = ijson.sendable_list()
-    parser = ijson.basic_parse_coro(tokens, multiple_values=True, allow_comments=True)
+    parser = ijson.basic_parse_coro(
+        tokens, multiple_values=True, allow_comments=True, use_float=True
+    )
     line, piece, unfinished = 1, b"", 0
     try:
         for piece, size in _pieces(source):
@@ -27,14 +29,14 @@ def tokens_of(source: Source) -> Iterator[tuple[list[tuple[str, object]], int]]:
                 parser.send(piece)
             if (unfinished := 0 if tokens else unfinished + size) > MAX_STRING:
                 raise UcdError(
-                    f"{source.name}: line {line}: a string is over the limit of {MAX_STRING} bytes"
+                    f"{source.name}: line {line}: a value is over the limit of {MAX_STRING} bytes"
                 )
             yield tokens, size
             line += piece.count(b"\n")
             tokens.clear()
     except UnicodeDecodeError as error:
         raise source.not_utf8(line + piece.count(b"\n", 0, error.start)) from None
-    except (ijson.JSONError, ValueError, ArithmeticError) as error:
+    except ijson.JSONError as error:
         cause, near, *_ = *str(error).split("\n"), ""
         last = line + piece.rstrip().count(b"\n")
         place = f"line {line}" if last == line else f"lines {line} to {last}"

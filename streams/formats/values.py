@@ -11,7 +11,7 @@ _EXPONENT = re.compile(r"(\d)(?:[.,](\d{1,30}))?[Ee]\+(\d\d)")
 _WHOLE = re.compile(r"(\d{1,19}|\d{1,3}([,. '\xa0\u202f])\d{3}(?:\2\d{3}){0,5})(?:[.,]00?)?")
 _WITH_POINT = re.compile(r"\d+\.0")
 _DECIMAL_COMMA = re.compile(r"\d{5,},\d+")
-_MENTION = re.compile(r""""((?:\\.|[^"\\])++)"|'([^']++)'|([^\s,;|\[\]{}"']++[^\s,;|\[\]{}"]*+)""")
+_MENTION = re.compile(r""""((?:\\.|[^"\\])*+)"?|'([^']*+)'?|([^\s,;|\[\]{}"]++)""")
 
 
 def value_of(name: str, cell: str) -> object:
@@ -62,5 +62,5 @@ def _mentions(cell: str) -> list[str]:
     return [
         re.sub(r"\\(.)", r"\1", double) or single or _id(bare)
         for double, single, bare in _MENTION.findall(inner)
-        if bare not in ("NULL", "null", "None")
+        if (double or single or bare) and bare not in ("NULL", "null", "None")
     ]

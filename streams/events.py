@@ -43,7 +43,7 @@ class Dates(NamedTuple):
     zone: tzinfo = UTC
 
 
-PLAIN_DATES = Dates()
+_PLAIN_DATES = Dates()
 
 
 class _Event(msgspec.Struct, tag_field="type", tag=str.lower, omit_defaults=True, gc=False):
@@ -277,32 +277,15 @@ _IN_THE_WAY = re.compile(
     r"|(?<=/\d{4}):|[年月日]"
 )
 _ZONES = {
-    "EST": -5,
-    "EDT": -4,
-    "CDT": -5,
-    "MST": -7,
-    "MDT": -6,
-    "PST": -8,
-    "PDT": -7,
-    "WET": 0,
-    "WEST": 1,
-    "CET": 1,
-    "CEST": 2,
-    "EET": 2,
-    "EEST": 3,
-    "JST": 9,
-    "KST": 9,
-    "AEST": 10,
-    "AEDT": 11,
-    "NZST": 12,
-    "NZDT": 13,
-    "UT": 0,
-}
+    "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT": -4, "UT": 0,
+    "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9,
+    "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
+}  # fmt: skip
 """Hours from UTC. Names with several common meanings, such as CST, IST and BST, are left out."""
 _NO_DATE = "`ts` must be Unix time or a whole date, such as 2025-01-31T09:30:00Z"
 
 
-def seconds_of(ts: object, dates: Dates = PLAIN_DATES) -> float:
+def seconds_of(ts: object, dates: Dates = _PLAIN_DATES) -> float:
     """Unix seconds, from any form that `ts` may have."""
     if isinstance(ts, str):
         if _NUMBER.fullmatch(date := ts.strip()):

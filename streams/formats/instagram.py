@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from streams.events import BadEvent, from_fields
+from streams.formats.dates import Calendar
 from streams.formats.options import Item, Options
 from streams.formats.rows import read_rows
 from streams.formats.source import Problem, Source
@@ -24,6 +25,7 @@ def session_id(source: Source, line: int, cells: dict[str, str]) -> str:
 
 
 def read(source: Source, options: Options) -> Iterator[Item]:
+    calendar = Calendar(source, options)
     for row in read_rows(source, ["clmn1"]):
         if row is None or isinstance(row, Problem):
             yield row
@@ -34,7 +36,7 @@ def read(source: Source, options: Options) -> Iterator[Item]:
             try:
                 if fields is None:
                     raise BadEvent("expected an author in HTML, then text, then (created_at:…)")
-                yield from_fields(fields)
+                yield from_fields(fields | {"ts": calendar.seconds(fields["ts"])})
             except BadEvent as error:
                 yield source.problem(line, f"{column}: {error}")
         source.drained = drained

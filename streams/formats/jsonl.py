@@ -12,7 +12,7 @@ from streams.formats.source import Problem, Source
 
 
 def read(source: Source, options: Options) -> Iterator[Item]:
-    paths = paths_of(options)
+    paths, unused = paths_of(options), set(filter(None, options.columns.values()))
 
     def times_in(source: Source) -> Iterator[object]:
         for record in records_of(source):
@@ -22,11 +22,14 @@ def read(source: Source, options: Options) -> Iterator[Item]:
 
     def events(record: object) -> Iterator[Event]:
         fields = _object(record)
+        unused.difference_update([p for p in unused if p in fields or p.split(".")[0] in fields])
         return mapper.events({name: at_path(fields, path) for name, path in paths.items()})
 
     mapper = Mapper(source, options, Calendar(source, options, times_in), bool(options.columns))
     if layout_of(source) or options != Options(options.format, options.encoding):
         yield from converted(source, records_of(source), events)
+        for path in sorted(unused):
+            yield source.problem(1, f"--map names `{path}`, which no record has")
         return
     for number, line in enumerate(source.lines(), 1):
         try:
@@ -51,7 +54,7 @@ def at_path(value: object, path: str) -> object:
     return [each for each in found if each is not None]
 
 
-def _object(record: object) -> object:
+def _object(record: object) -> dict[object, object]:
     fields = fields_of(record) if isinstance(record, bytes) else record
     if not isinstance(fields, dict):
         raise BadEvent("an event must be an object")

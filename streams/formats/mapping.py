@@ -75,7 +75,7 @@ class Mapper:
             fields["meta"] = meta | added if isinstance(meta := fields.get("meta"), dict) else added
         if "ts" in fields:
             fields["ts"] = self._calendar.seconds(fields["ts"])
-        if self._foreign and fields.get("text"):
+        if self._foreign and fields.get("text") and fields.keys() >= {"session_id", "user_id"}:
             if fields.get("type") not in ("post", "delete"):
                 fields["type"] = "comment"
             elif fields["type"] == "post" and _has_own_id(fields):
@@ -100,7 +100,7 @@ class Mapper:
 
 
 def _has_own_id(post: dict[str, object]) -> bool:
-    return post.get("comment_id", "post") not in ("post", post.get("session_id"))
+    return post.get("comment_id", "post") not in ("post", post["session_id"])
 
 
 def paths_of(options: Options) -> dict[str, str]:

@@ -44,5 +44,5 @@ def shaped(record: object, kind: type[T]) -> T:
         record = fields_of(record)
     try:
         return msgspec.convert(record, kind, strict=False)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, RecursionError) as error:
         raise BadEvent(str(error)) from None

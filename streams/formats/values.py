@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from streams.events import COUNT_FIELDS, ID_FIELDS, BadEvent, fields_of
 
-_NULLS = frozenset(["\\n", "null", "none", "nan", "na", "n/a", "#n/a", "<na>", "-"])
-_OPTIONAL = frozenset(["reply_to", "mentions", "community", "meta", "by", *COUNT_FIELDS])
+_NULLS = frozenset(["\\N", "NULL", "null", "None", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "-"])
+_OPTIONAL = frozenset(["comment_id", "reply_to", "mentions", "meta", "by", *COUNT_FIELDS])
 _EXPONENT = re.compile(r"(\d)(?:[.,](\d{1,30}))?[Ee]\+(\d\d)")
 _WHOLE = re.compile(r"(\d{1,19}|\d{1,3}([,. '\xa0\u202f])\d{3}(?:\2\d{3}){0,5})(?:[.,]00?)?")
 _WITH_POINT = re.compile(r"\d+\.0")
@@ -18,7 +18,7 @@ def value_of(name: str, cell: str) -> object:
     """None where the cell is empty. What cannot be understood is left for validation to name."""
     if name == "text":
         return cell.replace("\r\n", "\n")
-    if not (cell := cell.strip()) or (name in _OPTIONAL and cell.lower() in _NULLS):
+    if not (cell := cell.strip()) or (name in _OPTIONAL and cell in _NULLS):
         return None
     if "+" in cell and (number := _EXPONENT.fullmatch(cell)):
         first, decimals, exponent = number.groups("")

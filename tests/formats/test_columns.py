@@ -56,6 +56,12 @@ def test_paths_into_nested_json(file):
     ]
 
 
+def test_a_path_that_leads_nowhere_is_named(file):
+    path = file(as_lines({"session_id": 1, "user_id": 1, "ts": 1, "text": "hi", "parent": None}))
+    _, problems = read(path, columns={"reply_to": "parent.id", "mentions": "userz"})
+    assert problems == [(1, "--map names `userz`, which no record has")]
+
+
 @pytest.mark.parametrize("pair", ["txet=a", "text", "ts=", "meta.=a"])
 def test_a_wrong_map_is_named(pair):
     with pytest.raises(UcdError, match=f"--map {pair}"):

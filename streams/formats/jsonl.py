@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from streams.events import BadEvent, Event, decode, fields_of
+from streams.events import BadEvent, decode, fields_of
 from streams.formats.dates import Calendar
 from streams.formats.mapping import Mapper, paths_of
 from streams.formats.options import Item, Options, converted
@@ -20,7 +20,7 @@ def read(source: Source, options: Options) -> Iterator[Item]:
                 with suppress(BadEvent):
                     yield at_path(_object(record[1]), paths["ts"])
 
-    def events(record: object) -> Iterator[Event]:
+    def events(record: object) -> Iterator[Item]:
         fields = _object(record)
         unused.difference_update([p for p in unused if p in fields or p.split(".")[0] in fields])
         return mapper.events({name: at_path(fields, path) for name, path in paths.items()})

@@ -7,7 +7,7 @@ import xxhash
 
 from streams.events import COUNT_FIELDS, ID_FIELDS, BadEvent, Comment, Event, from_fields
 from streams.formats.dates import Calendar
-from streams.formats.options import Options
+from streams.formats.options import Item, Options
 from streams.formats.recent import Recent
 from streams.formats.source import Source
 from streams.formats.values import value_of
@@ -62,10 +62,11 @@ class Mapper:
 
     def __init__(self, source: Source, options: Options, calendar: Calendar, foreign: bool) -> None:
         self._calendar, self._foreign, self._namer = calendar, foreign, Namer()
+        self._source, self._has_warned = source, False
         alone = options.columns.get("session_id") == ""
         self._given = {"session_id": named_after(source)} if alone else {}
 
-    def events(self, found: dict[str, object]) -> Iterator[Event]:
+    def events(self, found: dict[str, object]) -> Iterator[Item]:
         """From one record's values, by field."""
         fields: dict[str, object] = dict(self._given)
         for name, value in found.items():
@@ -75,12 +76,16 @@ class Mapper:
             fields["meta"] = meta | added if isinstance(meta := fields.get("meta"), dict) else added
         if "ts" in fields:
             fields["ts"] = self._calendar.seconds(fields["ts"])
+        if "reply_to" in fields and "comment_id" not in fields and not self._has_warned:
+            self._has_warned = True
+            yield self._source.problem(1, "replies need ids: pass --map comment_id=YOUR_COLUMN")
+        parts = [fields]
         if self._foreign and fields.get("text") and fields.keys() >= {"session_id", "user_id"}:
             if fields.get("type") not in ("post", "delete"):
                 fields["type"] = "comment"
             elif fields["type"] == "post" and _has_own_id(fields):
-                return map(self._event, split_post(fields))
-        return map(self._event, [fields])
+                parts = split_post(fields)
+        yield from map(self._event, parts)
 
     def _event(self, fields: dict[str, object]) -> Event:
         nameless = "comment_id" not in fields and fields.get("type", "comment") == "comment"

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from streams.events import Event
 from streams.formats.dates import Calendar
 from streams.formats.mapping import META, Mapper, paths_of
 from streams.formats.options import Item, Options, converted
@@ -24,7 +23,7 @@ def read(source: Source, options: Options) -> Iterator[Item]:
     def times_in(source: Source) -> Iterator[str]:
         return (row[1][time] for row in rows(source) if row and not isinstance(row, Problem))
 
-    def events(cells: dict[str, str]) -> Iterator[Event]:
+    def events(cells: dict[str, str]) -> Iterator[Item]:
         if not present:
             present.update(_present(source, columns, cells))
         if not cells[time][:1].isdigit() and column_name(cells[time].lstrip("\ufeff")) == time:

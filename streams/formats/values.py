@@ -20,7 +20,7 @@ def value_of(name: str, cell: str) -> object:
         return cell.replace("\r\n", "\n")
     if not (cell := cell.strip()) or (name in _OPTIONAL and cell in _NULLS):
         return None
-    if "+" in cell and (number := _EXPONENT.fullmatch(cell)):
+    if "+" in cell and not name.startswith("meta") and (number := _EXPONENT.fullmatch(cell)):
         first, decimals, exponent = number.groups("")
         if name not in COUNT_FIELDS and (name != "ts" or len(decimals) < int(exponent)):
             raise BadEvent(f"a spreadsheet rounded `{name}` to {cell}: export that column as text")

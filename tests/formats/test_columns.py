@@ -88,6 +88,12 @@ def test_made_up_ids_depend_on_the_row_alone_and_keep_twins_apart(table):
     assert ids < {event.comment_id for event in clean(table("s,w,0,new", *rows[::-1]))}
 
 
+def test_replies_that_have_no_ids_to_point_to_are_named_once(table):
+    path = table("s,u,1,a,7", "s,u,2,b,7", header="session_id,user_id,ts,text,reply_to")
+    events, ((_, reason),) = read(path)
+    assert (len(events), "--map comment_id=" in reason) == (2, True)
+
+
 def test_a_type_column_that_means_something_else(table):
     rows = [
         "post,1,s,u,1,a",
@@ -127,7 +133,7 @@ def test_a_type_column_that_means_something_else(table):
 )
 def test_values_as_databases_and_spreadsheets_write_them(table, name, cell, value):
     quoted = cell.replace('"', '""')
-    path = table(f's,u,1,hi,"{quoted}"', header="session_id,user_id,ts,text,x")
+    path = table(f's,c,u,1,hi,"{quoted}"', header="session_id,comment_id,user_id,ts,text,x")
     assert getattr(clean(path, columns={name: "x"})[0], name) == value
 
 

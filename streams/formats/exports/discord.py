@@ -20,7 +20,7 @@ _NOTICES = {
     *("ChannelPinnedMessage", "GuildMemberJoin", "ThreadCreated", *map(str, range(1, 19))),
 }
 _FILE_NAME = re.compile(r"(.+?) - .*\[(\d{5,20})\]")  # Server - Category - channel [id]
-_JSON = re.compile(rb"\s*(?:[{`]|//)")
+_JSON = re.compile(rb"\s*(?:\{|//|```json)")
 _IN_VIEW = 50
 """Messages. A reply to an older one needs its ping to say whom it answers."""
 

@@ -9,9 +9,10 @@ from typing import Literal, TypeVar, get_args
 from streams import verdicts
 from streams.alerts import Alert, Evidence
 from streams.detect.alerting.policy import Policy
-from streams.events import BadEvent, decode, from_fields
+from streams.events import decode, from_fields
 from streams.offline.scan import Scan
 from streams.settings import communities_of
+from streams.wire import BadEvent
 from ucd_core.bundle import load_model
 from ucd_core.config import Reading
 from ucd_core.errors import UcdError

@@ -5,8 +5,9 @@ from typing import Literal
 
 import msgspec
 
-from streams import events
-from streams.events import BadEvent, Id
+from streams.events import Id
+from streams.times import seconds_of
+from streams.wire import BadEvent, fields_of
 
 
 class Verdict(msgspec.Struct, frozen=True):
@@ -41,14 +42,17 @@ def from_fields(fields: object) -> Verdict:
         given["verdict"] = word.strip().lower()
     if given.get("verdict") not in ("bullying", "harmless"):
         raise BadEvent("`verdict` must be bullying or harmless")
-    place = events.from_fields({"type": "delete", **given})
+    if type(session := given.get("session_id")) is int:
+        given["session_id"] = str(session)
     try:
-        return msgspec.convert(
-            given | {"session_id": events.key_of(place), "ts": place.ts}, Verdict
-        )
+        verdict = msgspec.convert(given | {"ts": seconds_of(given.get("ts"))}, Verdict)
+        msgspec.msgpack.encode(verdict)
+        return verdict
+    except UnicodeEncodeError:
+        raise BadEvent("a string holds a lone surrogate") from None
     except msgspec.ValidationError as error:
         raise BadEvent(str(error)) from None
 
 
 def decode(record: bytes | None) -> Verdict:
-    return from_fields(events.fields_of(record))
+    return from_fields(fields_of(record))

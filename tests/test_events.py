@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streams.detect.pipeline import Pipeline
-from streams.events import MAX_RECORD_BYTES, MAX_TEXT, BadEvent, Comment, decode, from_fields
+from streams.events import MAX_TEXT, Comment, decode, from_fields
 from streams.schemas import alert_schema, event_schema
+from streams.wire import MAX_RECORD_BYTES, BadEvent
 from tests.support.traffic import INSULTS, said
 
 GOOD = {

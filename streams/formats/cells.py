@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from streams.events import MAX_RECORD_BYTES, BadEvent, Dates, seconds_of
 from streams.formats.source import Problem, Source
+from streams.times import Dates, seconds_of
+from streams.wire import MAX_RECORD_BYTES, BadEvent
 
 Line = tuple[int, str | None]
 """Its number and its text; None for one over the limit."""

@@ -7,9 +7,10 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
-from streams.events import AmbiguousDate, BadEvent, Dates, order_of, seconds_of
 from streams.formats.options import Options
 from streams.formats.source import Source
+from streams.times import AmbiguousDate, Dates, order_of, seconds_of
+from streams.wire import BadEvent
 from ucd_core.errors import UcdError
 
 _DAY_NUMBER = re.compile(r"[3-6]\d{4}(\.\d+)?")

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import ijson
 
-from streams.events import MAX_RECORD_BYTES
 from streams.formats.source import Problem, Source
 from streams.formats.tokens import tokens_of
+from streams.wire import MAX_RECORD_BYTES
 
 Place = tuple[object, ...]
 """The keys that lead to a value, with ITEM for each list on the way."""

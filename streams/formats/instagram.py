@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from streams.events import BadEvent, from_fields
+from streams.events import from_fields
 from streams.formats.dates import Calendar
 from streams.formats.options import Item, Options
 from streams.formats.rows import read_rows
 from streams.formats.source import Problem, Source
+from streams.wire import BadEvent
 
 COMMENT_COLUMNS = 195
 UNUSED = ("", "empety")

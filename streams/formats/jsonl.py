@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from streams.events import BadEvent, decode, fields_of
+from streams.events import decode
 from streams.formats.dates import Calendar
 from streams.formats.mapping import Mapper, paths_of
 from streams.formats.options import Item, Options, converted
 from streams.formats.records import layout_of, records_of
 from streams.formats.source import Problem, Source
+from streams.wire import BadEvent, fields_of
 
 
 def read(source: Source, options: Options) -> Iterator[Item]:

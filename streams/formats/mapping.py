@@ -5,12 +5,13 @@ from pathlib import PurePath
 
 import xxhash
 
-from streams.events import COUNT_FIELDS, ID_FIELDS, BadEvent, Comment, Event, from_fields
+from streams.events import COUNT_FIELDS, ID_FIELDS, Comment, Event, from_fields
 from streams.formats.dates import Calendar
 from streams.formats.options import Item, Options
 from streams.formats.recent import Recent
 from streams.formats.source import Source
 from streams.formats.values import value_of
+from streams.wire import BadEvent
 from ucd_core.errors import UcdError
 
 FIELDS = ("type", "ts", "text", "mentions", "by", *ID_FIELDS, *COUNT_FIELDS, "meta")

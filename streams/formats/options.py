@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from typing import TypeVar
 
-from streams.events import BadEvent, Event
+from streams.events import Event
 from streams.formats.source import Problem, Source
+from streams.wire import BadEvent
 
 Record = TypeVar("Record")
 Made = TypeVar("Made")

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import msgspec
 
-from streams.events import MAX_RECORD_BYTES, BadEvent, fields_of
 from streams.formats.documents import ITEM, End, Layout, Record, walk
 from streams.formats.source import Problem, Source
+from streams.wire import MAX_RECORD_BYTES, BadEvent, fields_of
 
 T = TypeVar("T")
 

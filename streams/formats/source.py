@@ -13,7 +13,7 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from streams.events import MAX_RECORD_BYTES
+from streams.wire import MAX_RECORD_BYTES
 from ucd_core.errors import UcdError
 
 if sys.version_info >= (3, 14):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import ijson
 
-from streams.events import mended
 from streams.formats.source import Source
+from streams.wire import mended
 from ucd_core.errors import UcdError
 
 MAX_STRING = 16 << 20

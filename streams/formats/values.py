@@ -3,7 +3,8 @@
 import re
 from contextlib import suppress
 
-from streams.events import COUNT_FIELDS, ID_FIELDS, BadEvent, fields_of
+from streams.events import COUNT_FIELDS, ID_FIELDS
+from streams.wire import BadEvent, fields_of
 
 _NULLS = frozenset(["\\N", "NULL", "null", "None", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "-"])
 _OPTIONAL = frozenset(["comment_id", "reply_to", "mentions", "meta", "by", *COUNT_FIELDS])

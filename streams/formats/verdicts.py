@@ -1,33 +1,39 @@
-"""Files of verdicts: JSON Lines, or CSV with the same four names as columns."""
+"""Files of verdicts: JSON, or a table with the same four names as columns."""
 
 from collections.abc import Iterator
 
 from streams import verdicts
-from streams.events import BadEvent, fields_of
+from streams.formats.options import converted
+from streams.formats.records import records_of
 from streams.formats.rows import read_rows
-from streams.formats.source import Problem, Source, open_source
+from streams.formats.source import Problem, is_table, open_source
+from streams.formats.values import value_of
 from streams.verdicts import Verdict
+from streams.wire import fields_of
 from ucd_core.errors import UcdError
 
 
 def read_verdicts(path: str, encoding: str | None = None) -> list[Verdict]:
-    """One bad line refuses the file. A row whose `verdict` is empty has not been reviewed."""
-    found, tabular = [], path.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".tab"))
+    """One bad record refuses the file."""
+    found = []
     with open_source(path, encoding) as source:
-        for line, record in _rows(source) if tabular else enumerate(source.lines(), 1):
-            try:
-                if not isinstance(record, bytes):
-                    found.append(verdicts.from_fields(record))
-                elif not record.isspace():
-                    found.append(verdicts.from_fields(fields_of(record)))
-            except BadEvent as error:
-                raise UcdError(str(source.problem(line, error))) from None
+        if is_table(path):
+            items = converted(source, read_rows(source, Verdict.__struct_fields__), _in_row)
+        else:
+            items = converted(source, records_of(source), _in_record)
+        for item in filter(None, items):
+            if isinstance(item, Problem):
+                raise UcdError(str(item))
+            found.append(item)
     return found
 
 
-def _rows(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
-    for row in read_rows(source, Verdict.__struct_fields__):
-        if isinstance(row, Problem):
-            raise UcdError(str(row))
-        if row and row[1]["verdict"].strip():
-            yield row[0], {name: cell.strip() for name, cell in row[1].items()}
+def _in_row(cells: dict[str, str]) -> Iterator[Verdict]:
+    """A row whose `verdict` is empty has not been reviewed."""
+    fields = {name: value_of(name, cells[name]) for name in Verdict.__struct_fields__}
+    if fields["verdict"]:
+        yield verdicts.from_fields(fields)
+
+
+def _in_record(record: object) -> Iterator[Verdict]:
+    yield verdicts.from_fields(fields_of(record) if isinstance(record, bytes) else record)

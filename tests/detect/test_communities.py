@@ -6,8 +6,9 @@ from streams.detect import session_format
 from streams.detect.alerting.policy import Policy
 from streams.detect.explanation import explanation_of
 from streams.detect.pipeline import Pipeline
-from streams.events import BadEvent, Delete, Post, from_fields
+from streams.events import Delete, Post, from_fields
 from streams.settings import communities_of, load_settings
+from streams.wire import BadEvent
 from tests.support import attacks
 from tests.support.attacks import A, B, C, D, campaigns, raised
 from tests.support.compare import assert_same_alerts, in_threads

@@ -7,10 +7,10 @@ import msgspec
 import pytest
 
 from streams.cli.files import SAMPLE
-from streams.events import MAX_RECORD_BYTES
 from streams.formats.labels import read_labels
 from streams.formats.mapping import FIELDS
 from streams.formats.source import zstd
+from streams.wire import MAX_RECORD_BYTES
 from tests.formats.reading import as_lines, clean, read
 from tests.support.traffic import said
 from ucd_core.errors import UcdError

@@ -21,8 +21,8 @@ SHAPE = 6
 def traits_of(
     logits: Floats, pooled: Floats, cues: Floats, characters: Ints, vectors: Halves, lengths: Ints
 ) -> Floats:
-    """[sessions, ...]: the logit; `SHAPE` counts and lengths; the cues' rates; the cues, and then the vectors,
-    of its hostile comments; and the vectors of all."""
+    """[sessions, ...]: the logit; `SHAPE` counts and lengths; the cues' rates; the cues, and then
+    the vectors, of its hostile comments; and the vectors of all."""
     starts, hostility, sizes = offsets(lengths), cues[:, [Cue.HOSTILITY]], lengths[:, None]
     comments = np.hstack([cues, vectors], dtype=np.float32)
     sums, hostile = (np.add.reduceat(x, starts) for x in (comments, comments * hostility))

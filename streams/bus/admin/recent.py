@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from streams.bus.control.log import ControlLog
 from streams.bus.kafka import clients
-from streams.events import BadEvent, Event, decode
+from streams.events import Event, decode
+from streams.wire import BadEvent
 
 BATCH = 4096
 

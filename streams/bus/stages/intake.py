@@ -12,8 +12,9 @@ from streams.bus.kafka.records import DeadLetter
 from streams.bus.kafka.topics import Names
 from streams.clock import Clock
 from streams.detect.erasure import Erasures
-from streams.events import BadEvent, Event, GraphEvent, SessionEvent, decode
+from streams.events import Event, GraphEvent, SessionEvent, decode
 from streams.verdicts import Verdict
+from streams.wire import BadEvent
 
 DEAD_LETTER_BYTES = 64 << 10
 

@@ -13,7 +13,7 @@ import msgspec
 
 from streams.detect.sessions.names import as_mentions
 from streams.detect.sessions.window import KEPT_MENTIONS
-from streams.events import MAX_ID, BadEvent, from_fields
+from streams.events import MAX_ID, from_fields
 from streams.formats.dates import Calendar
 from streams.formats.documents import ITEM, End, Layout, Place, Record, walk
 from streams.formats.options import Item, Options, converted
@@ -21,6 +21,7 @@ from streams.formats.recent import Recent
 from streams.formats.records import shaped
 from streams.formats.source import Problem, Source
 from streams.formats.spool import Spool
+from streams.wire import BadEvent
 from ucd_core.errors import UcdError
 from ucd_core.text.markup import handles_in
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from streams.events import BadEvent
 from streams.formats.documents import End, Record
 from streams.formats.exports.chats import Chat, Fields, Id, Time, read_document, read_parts
 from streams.formats.mapping import Namer, named_after
@@ -14,6 +13,7 @@ from streams.formats.recent import Recent
 from streams.formats.rows import read_rows
 from streams.formats.source import Problem, Source
 from streams.formats.values import value_of
+from streams.wire import BadEvent
 
 _NOTICES = {
     *("RecipientAdd", "RecipientRemove", "Call", "ChannelNameChange", "ChannelIconChange"),

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from msgspec import Struct, field
 
-from streams.events import BadEvent, Event, from_fields
+from streams.events import Event, from_fields
 from streams.formats.options import Options, converted
 from streams.formats.records import records_of, shaped
 from streams.formats.source import Problem, Source
+from streams.wire import BadEvent
 
 POST, FOLLOW = "app.bsky.feed.post", "app.bsky.graph.follow"
 MENTION = "app.bsky.richtext.facet#mention"

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 
 from streams.detect.sessions.names import NOBODY
-from streams.events import MAX_MENTIONS, BadEvent, from_fields
+from streams.events import MAX_MENTIONS, from_fields
 from streams.formats.dates import Calendar
 from streams.formats.exports.chats import Fields, Id, Time
 from streams.formats.mapping import split_post
 from streams.formats.options import Item, Options, converted
 from streams.formats.records import records_of, shaped
 from streams.formats.source import Source
+from streams.wire import BadEvent
 from ucd_core.text.markup import handles_in
 
 _GONE = {"[deleted]": "author", "[removed]": "moderator", "[ Removed by Reddit ]": "moderator"}

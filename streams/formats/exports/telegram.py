@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 
 from streams.detect.sessions.names import NOBODY
-from streams.events import BadEvent
 from streams.formats.documents import ITEM
 from streams.formats.exports.chats import NAMES, Chat, Fields, Id, Time, read_document
 from streams.formats.options import Item, Options
 from streams.formats.recent import Recent
 from streams.formats.source import Source
+from streams.wire import BadEvent
 
 
 class _Part(Struct):

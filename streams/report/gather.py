@@ -1,72 +1,75 @@
 """Collects what the report shows while a scan runs."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 from streams.alerts import Alert
-from streams.detect.drift.monitor import Drift
 from streams.detect.sessions.snapshot import Snapshot
-from streams.detect.sessions.window import id_hash
+from streams.events import Event, GraphEvent, SessionEvent
 from streams.formats.source import Problem
-from streams.offline.drift import DriftScan
 from streams.offline.scan import Scan, Scores
-from ucd_core.arrays import Floats
-
-THREADS = 2000
-"""The most severe sessions are shown in full. The others have their evidence."""
-MAPPED = 1500
-HISTORY = 60
+from streams.report.authors import Authors
+from streams.report.campaigns import Campaigns
+from streams.report.comments import Revisions
+from streams.report.drift import Signals
+from streams.report.incidents import Incidents
+from streams.report.records import Records
+from streams.report.refusals import Refusals
+from streams.report.session_map import SessionMap
+from streams.report.thresholds import Thresholds
 
 
 class Gatherer:
-    """Listens to a scan, and keeps a bounded part of what it scores."""
+    """Listens to a scan. It keeps a bounded amount for each incident or campaign that alerts.
+
+    It also hears each batch's events, as a session forgets a delete before a long batch ends.
+    """
 
     def __init__(self, scan: Scan, scores: Scores, cool_down: float) -> None:
         self.pipeline, self.scores = scan.pipeline, scores
+        self.records, self.authors, self.refusals = Records(), Authors(), Refusals()
+        self.incidents = Incidents(self.records)
+        self.signals, self.map = Signals(scan, cool_down), SessionMap()
+        self.thresholds = Thresholds(self.pipeline.policy)
+        self._campaigns = Campaigns(self.records, self.pipeline)
+        self._said: dict[str, list[SessionEvent]] = defaultdict(list)  # in this batch, by session
+        self._scored: list[Snapshot] = []
+        self._scan, self._feed = scan, scan.feed
+        scan.feed = self._on_events  # type: ignore[method-assign]
         self.pipeline.on_scored = self._on_scored
-        self.watched = DriftScan(scan, cool_down)
-        self.drifts: list[Drift] = []
-        self.alerts: dict[str, list[Alert]] = defaultdict(list)
-        self.campaigns: dict[str | None, list[Alert]] = defaultdict(list)
-        self.history: dict[str, list[tuple[float, float]]] = defaultdict(list)
-        self.worst: dict[str, Snapshot] = {}
-        self.points: dict[str, Floats] = {}
-        self.refused: Counter[str] = Counter()
-        self._every = 1
 
     def on_problem(self, problem: Problem) -> None:
-        self.refused[problem.reason] += 1
+        self.refusals.add(problem)
 
     def after_batch(self, alerts: list[Alert]) -> None:
-        for alert in alerts:
-            if alert.kind == "campaign":
-                self.campaigns[alert.incident_id].append(alert)
-            else:
-                self.alerts[alert.session_id].append(alert)
-        self.drifts += self.watched.after_batch()
+        scan, alerted = self._scan, self.incidents.in_session
+        threads = [alert for alert in alerts if alert.kind == "thread"]
+        self.incidents.after_batch(self._scored, threads, scan.touched)
+        self._campaigns.after_batch(alert for alert in alerts if alert.kind == "campaign")
+        for name, events in self._said.items():
+            if records := self.records.in_session.get(name):
+                revisions = Revisions(events)
+                for record in records:
+                    revisions.apply(record.lines)
+        self.authors.after_batch(self._said, scan.touched, alerted)
+        self.authors.forget(name for name in scan.evicted if name not in alerted)
+        self.signals.after_batch()
+        self._said.clear()
+        self._scored.clear()
+
+    def _on_events(self, events: Sequence[Event]) -> list[Alert]:
+        for event in events:
+            if not isinstance(event, GraphEvent):
+                self._said[event.session_id].append(event)
+        self.authors.before_batch(self._said, self.pipeline.sessions)
+        return self._feed(events)
 
     def _on_scored(self, snapshots: Sequence[Snapshot]) -> None:
-        self.scores(snapshots)
+        peak = self.scores.peak
         for each in snapshots:
-            name = each.session.session_id
-            history = self.history[name]
-            history.append((each.ts, round(each.score, 3)))
-            if len(history) > HISTORY:
-                del history[1:-1:2]
-            if each.score >= self.pipeline.policy.threshold and not self._has_moved_on(each):
-                self.worst[name] = each
-            if each.final and each.point is not None and id_hash(name) % self._every == 0:
-                self.points[name] = each.point.copy()
-        while len(self.points) > MAPPED:
-            self._every *= 2
-            self.points = {
-                n: point for n, point in self.points.items() if id_hash(n) % self._every == 0
-            }
-        if len(self.worst) > 2 * THREADS:
-            kept = sorted(self.worst, key=lambda name: -self.scores.peak[name])[:THREADS]
-            self.worst = {name: self.worst[name] for name in kept}
-
-    def _has_moved_on(self, snapshot: Snapshot) -> bool:
-        """An incident holds its session's last score up, even after it has left the window."""
-        worst = self.worst.get(snapshot.session.session_id)
-        return bool(snapshot.final and worst and worst.window[0] not in snapshot.window)
+            before = peak.get(name := each.session.session_id, 0)
+            self.scores((each,))
+            self.thresholds.move(each.community, before, peak[name])
+            self.map.add(each)
+            if name in self._said:
+                self._scored.append(each)

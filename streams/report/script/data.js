@@ -1,0 +1,30 @@
+// The report's data. A record is an incident or a campaign; its people are places in `data.people`.
+
+const data = JSON.parse(byId("data").textContent);
+const records = data.rows.map(
+  (
+    [ids, kind, level, score, ts, count, sessions, latest, community, categories, target, aggressors, defenders, others],
+    rank,
+  ) => ({
+    id: ids[0], ids, kind, level, score, ts, count, sessions, categories, target, aggressors, defenders, others, rank,
+    session: latest ?? sessions[0],
+    community: data.communities[community],
+  }),
+);
+const recordOf = (id) => records.find((record) => record.ids.includes(id));
+const communityOf = (name) => data.communities.find((each) => each.table === name);
+const categoryName = (category) => category.replace("_", "-");
+
+const unpacked = new Map();
+function unpack(id) {
+  if (!unpacked.has(id)) {
+    const bytes = Uint8Array.from(atob(byId(id).textContent), (c) => c.charCodeAt(0));
+    const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"));
+    unpacked.set(id, new Response(stream).json());
+  }
+  return unpacked.get(id);
+}
+
+async function threadOf({ rank }) {
+  return (await unpack(`part-${Math.floor(rank / data.inAPart)}`))[rank % data.inAPart];
+}

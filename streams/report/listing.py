@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from heapq import nlargest
 
+from streams.alerts import MOST_NAMED
 from streams.detect.people.notices import Sighting
 from streams.detect.sessions.names import is_person
 from streams.report.authors import MOST_AUTHORS
@@ -43,6 +44,7 @@ class Listing:
             "communities": gathered.thresholds.of(self._communities),
             "unshown": unshown,
             "crowded": len(gathered.authors.crowded & alerted.keys()),
+            "mostNamed": MOST_NAMED,
             "mostAuthors": MOST_AUTHORS,
             "strays": {"count": self._stray_count, "kept": len(self.strays)},
         }

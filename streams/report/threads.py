@@ -48,7 +48,7 @@ def show(line: Line, shades: Mapping[str, list[Piece]], longest: int) -> Shown:
     return Shown(
         line.user_id,
         None if line.ts == UNDATED else line.ts,
-        round(line.weight, 2),
+        round(line.weight, 2) if line.weight >= NOTABLE else 0,
         cut(pieces or [(line.text, 0)], longest) if line.text else [],
         length if length > min(longest, len(line.text)) else 0,
         replies=line.replies is not None,

@@ -36,8 +36,8 @@ function commentItem(comment, place, roleOf) {
     ...addressees(comment),
     session && aside("in ", sessionLink(session)),
     ts !== null && aside(timeOf(ts, true)),
-    edited && tag("edited", weight >= 0.25 ? "edited: the weight may be of its earlier text" : "edited"),
-    weight >= 0.1 && aside(`weight ${weight.toFixed(2)}`),
+    edited && tag("edited", weight ? "edited: the weight may be of its earlier text" : "edited"),
+    weight && aside(`weight ${weight.toFixed(2)}`),
     outsideLink(url, "original"),
   ];
   return html("li", { class: `comment ${stance ?? ""}` }, html("p", { class: "head" }, spaced(head)), wordsOf(comment));

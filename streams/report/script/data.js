@@ -13,7 +13,18 @@ const records = data.rows.map(
 );
 const recordOf = (id) => records.find((record) => record.ids.includes(id));
 const communityOf = (name) => data.communities.find((each) => each.table === name);
+const commentsOf = ({ count, kind }) => counted(count, kind === "campaign" ? "hostile comment" : "comment");
 const categoryName = (category) => category.replace("_", "-");
+
+function kindsOf(some) {
+  const campaigns = some.filter((record) => record.kind === "campaign").length, incidents = some.length - campaigns;
+  return [incidents && counted(incidents, "incident"), campaigns && counted(campaigns, "campaign")].filter(Boolean).join(" and ");
+}
+
+function once(make) {
+  let made;
+  return () => (made ??= make());
+}
 
 const unpacked = new Map();
 function unpack(id) {

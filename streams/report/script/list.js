@@ -5,8 +5,7 @@ const list = { choice: null, matches: [], page: 0, rows: new Map() };
 
 function summaryOf(record, role) {
   const name = (person) => isolated(data.people[person]), { sessions, community } = record;
-  const isCampaign = record.kind === "campaign";
-  const title = isCampaign ? `campaign in ${counted(sessions.length, "session")}` : isolated(record.session);
+  const title = record.kind === "campaign" ? `campaign in ${counted(sessions.length, "session")}` : isolated(record.session);
   const who = [
     record.aggressors.length ? firstOf(record.aggressors, 3, name) : "nobody named",
     html("span", { role: "img", "aria-label": "against" }, " → "),
@@ -15,7 +14,7 @@ function summaryOf(record, role) {
   const facts = [
     record.categories.map(categoryName).join(", "),
     community && ["in ", isolated(community.table)],
-    counted(record.count, isCampaign ? "hostile comment" : "comment"),
+    commentsOf(record),
     timeOf(record.ts),
   ];
   return html("summary", {}, spaced([
@@ -58,7 +57,7 @@ function drawRows(state) {
   list.rows = new Map(list.matches.slice(from, from + PAGE).map((record) => [record, rowOf(record, roleIn(record))]));
   put("alerts", [...list.rows.values()]);
   const range = pages > 1 && `${number(from + 1)} to ${number(from + list.rows.size)} of `;
-  put("shown", range, length < records.length ? `${number(length)} that match, of ${number(records.length)}` : `${number(length)} in all`,
+  put("shown", range, length < records.length ? `${number(length)} found, of ${number(records.length)}` : `${number(length)} in all`,
     state.threshold > 0 && `, with threshold ${state.threshold} tried`);
   const turn = (page, words) => page >= 1 && page <= pages && linkTo({ ...state, alert: [], page }, words);
   put("pages", pages > 1 && [turn(list.page - 1, "Previous"), aside(`Page ${number(list.page)} of ${number(pages)}`), turn(list.page + 1, "Next")]);

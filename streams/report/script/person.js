@@ -24,11 +24,6 @@ function partsPlayed(name) {
     counterparts("Attacks", as.aggressor.map((record) => record.target)));
 }
 
-function kindsOf(some) {
-  const campaigns = some.filter((record) => record.kind === "campaign").length, incidents = some.length - campaigns;
-  return [incidents && counted(incidents, "incident"), campaigns && counted(campaigns, "campaign")].filter(Boolean).join(" and ");
-}
-
 function strayList(verb, comments) {
   if (!comments.length) return null;
   const folder = html("details", {}, html("summary", {}, `${verb} ${counted(comments.length, "other hostile comment")}`));

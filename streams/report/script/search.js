@@ -4,10 +4,6 @@ const MOST_SUGGESTED = 8;
 const ROLES = ["target", "aggressor", "defender", "bystander"];
 const folded = (id) => id.trim().replace(/^@(?=.)/, "").normalize("NFC").toLowerCase();
 
-function once(make) {
-  let made;
-  return () => (made ??= make());
-}
 const foldedPeople = once(() => data.people.map(folded));
 const foldedSessions = once(() => records.map((record) => record.sessions.map(folded)));
 

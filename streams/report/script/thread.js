@@ -1,10 +1,8 @@
 // An incident or a campaign, once it is opened.
 
-const MOST_NAMED = 100;
-
 function factsOf(record, { alerts, meta, threshold }) {
   const people = (list) => list.length > 0 && spaced(list.map((person) => personLink(data.people[person])), ", ");
-  const most = (list) => list.length >= MOST_NAMED && ` (only ${MOST_NAMED} are kept)`;
+  const most = (list) => list.length >= data.mostNamed && ` (only ${data.mostNamed} are kept)`;
   const sent = alerts.map(([status, ts, score, reason]) =>
     [`${status} `, timeOf(ts), reason ? `, as its evidence was ${reason}` : ` at ${score.toFixed(2)}`]);
   const facts = [
@@ -26,13 +24,12 @@ function scoresOf({ history, scored, threshold }) {
 
 function coverageOf(record, { comments }) {
   const left = record.count - comments.length, isCampaign = record.kind === "campaign";
-  const all = counted(record.count, isCampaign ? "hostile comment" : "comment");
-  if (!left) return `Showing ${record.count > 1 ? "all " : ""}${all}.`;
+  if (!left) return `Showing ${record.count > 1 ? "all " : ""}${commentsOf(record)}.`;
   const why = record.rank >= data.inFull ? "this report has too many alerts to hold them all"
     : isCampaign ? "only so many are kept of one campaign"
     : "talk far from the attack, remarks at other people, or more than one thread has room for";
   return [
-    `Showing ${number(comments.length)} of ${all}. Left out: ${number(left)} (${why}). `,
+    `Showing ${number(comments.length)} of ${commentsOf(record)}. Left out: ${number(left)} (${why}). `,
     html("code", {}, isCampaign ? "ucd user" : "ucd explain"),
     isCampaign ? " lists what a person has received." : " shows how a session stands.",
   ];

@@ -46,7 +46,7 @@ class Campaigns:
         for each in (row.notice for row in person.rows):
             if isinstance(each, Sighting) and (each.session_id, each.comment_id) in texts:
                 line = self._keep(record, each)
-                if not (line.text or line.deleted_by):
+                if not line.text and line.revised == line.ts:
                     line.text = texts[each.session_id, each.comment_id]
 
     def _catch_up(self, record: Record, person: Person, campaign: Campaign) -> None:
@@ -62,8 +62,9 @@ class Campaigns:
     def _keep(self, record: Record, sighting: Sighting) -> Line:
         key = sighting.session_id, sighting.comment_id
         if key not in record.lines:
-            session = self._pipeline.sessions.get(sighting.session_id)
-            entry = session.find(id_hash(sighting.comment_id)) if session else None
-            line = Line.of(entry, session) if session and entry else Line.sighted(sighting)
+            line, hashed = Line.sighted(sighting), id_hash(sighting.comment_id)
+            if session := self._pipeline.sessions.get(sighting.session_id):
+                line.revised = max(line.revised, session.gone.get(hashed, line.revised))
+                line = Line.of(entry, session) if (entry := session.find(hashed)) else line
             line.attacks, record.lines[key] = True, line
         return record.lines[key]

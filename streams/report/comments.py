@@ -62,8 +62,13 @@ class Line(msgspec.Struct, gc=False):
     def is_telling(self) -> bool:
         return self.is_evidence or self.defends or self.weight >= SLIGHT
 
-    def edit(self, entry: Entry) -> None:
-        if entry.revised > self.revised:
+    @property
+    def is_edited(self) -> bool:
+        return UNDATED < self.ts < self.revised < DELETED
+
+    def revise(self, entry: Entry) -> None:
+        """Take an edit, or the text of a comment that the people table kept without it."""
+        if entry.revised > self.revised or (entry.revised == self.revised and not self.text):
             self.text, self.revised = entry.text[:KEPT_TEXT], entry.revised
         if entry.revised == self.revised:
             self.length = len(entry.text) if len(entry.text) > KEPT_TEXT else 0
@@ -95,7 +100,7 @@ class Revisions:
                 if isinstance(change, Delete):
                     lines[key].delete(change)
                 else:
-                    lines[key].edit(change)
+                    lines[key].revise(change)
         for event in self._of_all:
             for (session_id, _), line in lines.items():
                 if session_id == event.session_id and line.ts <= event.ts:

@@ -28,7 +28,7 @@ class Gatherer:
     def __init__(self, scan: Scan, scores: Scores, cool_down: float) -> None:
         self.pipeline, self.scores = scan.pipeline, scores
         self.records, self.authors, self.refusals = Records(), Authors(), Refusals()
-        self.incidents = Incidents(self.records)
+        self.incidents = Incidents(self.records, self.pipeline.model.config.reads_hostility)
         self.signals, self.map = Signals(scan, cool_down), SessionMap()
         self.thresholds = Thresholds(self.pipeline.policy)
         self._campaigns = Campaigns(self.records, self.pipeline)

@@ -5,23 +5,23 @@ from collections.abc import Iterable, Sequence
 
 from streams.alerts import Alert
 from streams.detect.alerting.policy import incident_id
+from streams.detect.drift.observer import LOOK_BACK
 from streams.detect.incidents.case import case_of
-from streams.detect.incidents.scene import BOUT
 from streams.detect.sessions.remarks import SLIGHT, Incident
 from streams.detect.sessions.snapshot import Snapshot
-from streams.detect.sessions.window import WINDOW, Entry, Session, id_hash
+from streams.detect.sessions.window import Entry, Session, id_hash
 from streams.report.comments import Line
-from streams.report.records import History, Record, Records
+from streams.report.records import MOST_COMMENTS, History, Record, Records
 
 MOST_PENDING = 20_000
 """Incidents that have not alerted, whose scores are kept in case they do."""
 
 
 class Incidents:
-    """Fills the records of incidents."""
+    """Fills the records of incidents. Of a long session, they get the talk around their attack."""
 
-    def __init__(self, records: Records) -> None:
-        self._records = records
+    def __init__(self, records: Records, reads_hostility: bool) -> None:
+        self._records, self._reads_hostility = records, reads_hostility
         self._pending: OrderedDict[Incident, History] = OrderedDict()
         self.in_session: dict[str, dict[Incident, Record]] = defaultdict(dict)
 
@@ -64,25 +64,29 @@ class Incidents:
                 incident_id(incident.standing), Record("thread", history=history)
             )
             self.in_session[session.session_id][incident] = record
-        seen = {
-            entry.id_hash: (entry, weight)
-            for each in snapshots
-            for entry, weight in zip(each.window, each.weights, strict=True)
-        }
+        seen: dict[int, tuple[Entry, float]] = {}
+        for each in snapshots:
+            near = each.count <= MOST_COMMENTS or _latest_attacks(each) or not self._reads_hostility
+            for entry, weight in zip(each.window, each.weights, strict=True):
+                if near or entry.weight >= SLIGHT:
+                    seen[entry.id_hash] = entry, weight
         for entry, weight in seen.values():
-            line = _keep(record, entry, session)
-            line.weight = max(entry.weight, weight)
+            _keep(record, entry, session).weight = max(entry.weight, weight)
 
     def _surround(self, whole: Snapshot) -> None:
         """Add the calm talk that an incident's view leaves out, or that came after its scores."""
-        for incident, record in self.in_session.get(whole.session.session_id, {}).items():
+        name, attacks = whole.session.session_id, _latest_attacks(whole)
+        for incident, record in self.in_session.get(name, {}).items():
             if incident.episode != whole.episode:
                 continue
             record.count, record.counted_at = whole.count, whole.ts
-            for entry in whole.window:
-                near = whole.count <= WINDOW or abs(entry.ts - incident.last_ts) <= BOUT
-                if near and entry.weight < SLIGHT:
-                    _keep(record, entry, whole.session)
+            if (
+                any((name, each) in record.lines for each in attacks)
+                or whole.count <= MOST_COMMENTS
+            ):
+                for entry in whole.window:
+                    if entry.weight < SLIGHT:
+                        _keep(record, entry, whole.session)
 
     def _take_sides(self, session: Session) -> None:
         """A remark can move to another incident once later ones show whom it meant."""
@@ -96,9 +100,13 @@ class Incidents:
                     if remark.incident != incident.key and not line.is_evidence:
                         del record.lines[key]
             if remarks and incident.standing.band:
-                case = case_of(session, incident)
-                record.target = record.target or case.target
-                record.name(user for user in case.aggressors if user != record.target)
+                record.target = record.target or incident.target
+                record.name(case_of(session, incident).aggressors)
+
+
+def _latest_attacks(snapshot: Snapshot) -> list[str]:
+    """The ids of its hostile comments, less those that are only pinned to the window."""
+    return [each.comment_id for each in snapshot.window[-LOOK_BACK:] if each.weight >= SLIGHT]
 
 
 def _keep(record: Record, entry: Entry, session: Session) -> Line:

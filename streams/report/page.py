@@ -9,7 +9,7 @@ from jinja2 import Environment
 
 from streams.report.gather import Gatherer
 from streams.report.listing import Listing
-from streams.report.threads import IN_A_PART, Threads, pack
+from streams.report.threads import Threads, pack
 from streams.settings import Category
 
 SCRIPTS = (
@@ -19,19 +19,18 @@ SCRIPTS = (
 
 
 def render(gathered: Gatherer) -> str:
-    records, alerted = gathered.records.ranked(), gathered.incidents.in_session
+    records, alerted = gathered.records.finish(), gathered.incidents.in_session
     listing, threads = Listing(gathered, records), Threads(gathered.pipeline.model)
     parts = list(threads.parts(records))
-    data = listing.summary() | {
+    data = {
+        **listing.summary(),
+        **threads.summary(),
         "name": _name(parts, [record.sent[0].alert_id for record in records]),
         "model": gathered.pipeline.model.version,
         "sessions": len(gathered.scores.peak),
         "alerted": len(alerted),
         "categories": get_args(Category),
         "general": gathered.thresholds.general(),
-        "inAPart": IN_A_PART,
-        "inFull": threads.in_full,
-        "inBrief": threads.in_brief,
         "refused": gathered.refusals.summary(),
         "map": gathered.map.places(alerted),
         "drift": gathered.signals.summary(),

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from streams.alerts import MOST_NAMED, Alert, Reason, Status
 from streams.detect.alerting.evidence import worst_first
 from streams.detect.alerting.policy import Policy
+from streams.detect.sessions.names import as_spelled_by
 from streams.detect.sessions.remarks import SLIGHT
 from streams.report.comments import UNDATED, Key, Line
 
@@ -92,7 +93,14 @@ class Record:
 
     def name(self, aggressors: Iterable[str]) -> None:
         """Add those who have joined since its latest alert."""
-        self.aggressors = list(dict.fromkeys([*self.aggressors, *aggressors]))[:MOST_NAMED]
+        named = dict.fromkeys([*self.aggressors, *aggressors])
+        self.aggressors = [user for user in named if user != self.target][:MOST_NAMED]
+
+    def respell(self) -> None:
+        """Give each mention the spelling of the person whom it means."""
+        known = {line.user_id for line in self.lines.values()} | {self.target or ""}
+        for line in self.lines.values():
+            line.mentions = tuple(as_spelled_by(known, name) for name in line.mentions)
 
     def stance(self, line: Line) -> Stance | None:
         hostile = line.weight >= SLIGHT
@@ -132,8 +140,10 @@ class Records:
         for session_id, _ in record.lines:
             self.in_session[session_id].add(record)
 
-    def ranked(self) -> list[Record]:
-        """Standing ones first, by their highest score."""
+    def finish(self) -> list[Record]:
+        """At the end of the scan. Standing ones come first, by their highest score."""
+        for record in self.by_id.values():
+            record.respell()
         return sorted(
             self.by_id.values(), key=lambda each: (each.level == "cleared", -each.history.peak)
         )

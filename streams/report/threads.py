@@ -10,12 +10,12 @@ from streams.detect.alerting.evidence import EVIDENCE
 from streams.detect.follow_up import NOTABLE
 from streams.detect.sessions.window import id_hash
 from streams.report.comments import UNDATED, Key, Line
-from streams.report.records import MOST_COMMENTS, Record, Stance
+from streams.report.records import Record, Stance
 from streams.report.shading import Piece, cut, shaded
 from ucd_core.model import Model
 
 IN_A_PART = 100
-IN_FULL, IN_BRIEF = 6_000_000, 36_000_000
+IN_FULL, IN_BRIEF = 5_000_000, 45_000_000
 """Characters, up to which threads are whole, and then up to which they have their evidence."""
 OVERHEAD = 60
 """What a comment takes up beside its text, in characters."""
@@ -55,7 +55,7 @@ def show(line: Line, shades: Mapping[str, list[Piece]], longest: int) -> Shown:
         replies_to=line.replies_to,
         mentions=line.mentions,
         url=line.url,
-        edited=not line.deleted_by and line.revised > line.ts > UNDATED,
+        edited=line.is_edited,
         deleted_by=line.deleted_by,
     )
 
@@ -69,7 +69,7 @@ class Threads:
 
     def __init__(self, model: Model) -> None:
         self._model, self._spent = model, 0
-        self.in_full = self.in_brief = 0
+        self._in_full = self._in_brief = 0
 
     def parts(self, records: Sequence[Record]) -> Iterator[str]:
         for start in range(0, len(records), IN_A_PART):
@@ -78,14 +78,19 @@ class Threads:
             shades = shaded(self._model, (e.text for e in whole if e.text and e.weight >= NOTABLE))
             yield pack([_thread(each, lines, shades, full) for each, lines, full in chosen])
 
+    def summary(self) -> dict[str, object]:
+        return {"inAPart": IN_A_PART, "inFull": self._in_full, "inBrief": self._in_brief}
+
     def _choose(self, record: Record) -> tuple[dict[Key, Line], bool]:
         """Its comments, and whether they are all that it has."""
         if self._spent >= IN_BRIEF:
             return {}, False
         full = self._spent < IN_FULL
-        lines = record.foremost(MOST_COMMENTS if full else EVIDENCE)
+        lines = record.lines
+        if not full:
+            lines = {key: e for key, e in record.foremost(EVIDENCE).items() if e.is_evidence}
         self._spent += _size(lines.values(), LONGEST if full else LONGEST_IN_BRIEF)
-        self.in_full, self.in_brief = self.in_full + full, self.in_brief + (not full)
+        self._in_full, self._in_brief = self._in_full + full, self._in_brief + (not full)
         return lines, full
 
 

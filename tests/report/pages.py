@@ -48,5 +48,5 @@ def numbers(locator):
 
 def everything_in(page):
     """The file's text, with its packed parts unpacked."""
-    parts = page.locator("[type='application/gzip']").all_text_contents()
+    parts = page.locator("template").evaluate_all("(all) => all.map((each) => each.innerHTML)")
     return page.content() + "".join(gzip.decompress(base64.b64decode(p)).decode() for p in parts)

@@ -58,7 +58,7 @@ def test_a_long_thread_says_what_it_leaves_out_and_find_knows_who_was_there(
 
 
 def test_it_shows_times_replies_and_who_defends(write, visit):
-    lines = [f"x: {A}", f"x: {B}", "wren>1: leave her alone", f"mina>0: {D}", "kai@mina: hello"]
+    lines = [f"x: {A}", f"x: {B}", "wren>1: leave her alone", f"mina>0: {D}", "kai@Mina: hello"]
     row = unfold(visit(write(thread("s", lines, "mina"))))
     _, attack, _, defence, answer, greeting = row.locator(".head").all_inner_texts()
     assert attack.startswith("#2 x aggressor 2025-06-15 15:06:40")
@@ -106,6 +106,14 @@ def test_a_campaign_has_every_comment_with_its_session_and_time(write, visit, ba
     expect(row.locator(".head").last).to_contain_text(f"in june/{START}-12 2025-06-27 15:06:41")
 
 
+def test_a_campaign_in_busy_sessions_keeps_its_text(write, visit, skimming):
+    remarks = [[("x", text), *[("fan", SMALL_TALK[0])] * 70] for text in INSULTS * 3]
+    events = attacks.posts("june", remarks, DAY, calm=0)
+    events = [replace(e, ts=e.ts + DAY * 1.5) if e.user_id == "fan" else e for e in events]
+    events.append(Delete(START + 20 * DAY, f"june/{START}-0", "c0"))
+    assert words(unfold(visit(write(events, skimming)), "campaign")) == (INSULTS * 3)[1:]
+
+
 def test_a_long_comment_is_cut_around_its_attack_and_says_so(write, visit, skimming):
     long = f"{'see you at seven ' * 200}{A}{' thanks for sharing' * 200}"
     row = unfold(visit(write(said("s", [B, C, D, long], ["x"]), skimming)))
@@ -115,7 +123,7 @@ def test_a_long_comment_is_cut_around_its_attack_and_says_so(write, visit, skimm
 
 def test_a_report_with_too_much_in_it_says_what_it_holds(write, visit, skimming, monkeypatch):
     monkeypatch.setattr(threads, "IN_FULL", 1)
-    monkeypatch.setattr(threads, "IN_BRIEF", 1100)
+    monkeypatch.setattr(threads, "IN_BRIEF", 1000)
     monkeypatch.setattr(threads, "IN_A_PART", 2)
     for module in authors, listing:
         monkeypatch.setattr(module, "MOST_AUTHORS", 3)

@@ -11,7 +11,6 @@ const records = data.rows.map(
     community: data.communities[community],
   }),
 );
-const recordOf = (id) => records.find((record) => record.ids.includes(id));
 const communityOf = (name) => data.communities.find((each) => each.table === name);
 const commentsOf = ({ count, kind }) => counted(count, kind === "campaign" ? "hostile comment" : "comment");
 const categoryName = (category) => category.replace("_", "-");
@@ -29,7 +28,7 @@ function once(make) {
 const unpacked = new Map();
 function unpack(id) {
   if (!unpacked.has(id)) {
-    const bytes = Uint8Array.from(atob(byId(id).textContent), (c) => c.charCodeAt(0));
+    const bytes = Uint8Array.from(atob(byId(id).content.textContent), (c) => c.charCodeAt(0));
     const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"));
     unpacked.set(id, new Response(stream).json());
   }

@@ -76,6 +76,7 @@ function drawList(state) {
     row.open = isOpenIn(state, record);
     showMark(row, record);
   }
-  const missing = state.alert.filter((id) => !recordOf(id));
+  const isAmong = (some, id) => some.some((record) => record.ids.includes(id));
+  const missing = state.alert.filter((id) => !isAmong([...list.rows.keys()], id) && !isAmong(records, id));
   put("missing", missing.length > 0 && ["This report has no alert ", firstOf(missing, 3, isolated), "."]);
 }

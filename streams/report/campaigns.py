@@ -41,7 +41,7 @@ class Campaigns:
                 self._catch_up(record, person, campaign)
 
     def _quote(self, record: Record, person: Person, alert: Alert) -> None:
-        """The table has the times of the evidence, and the alert has text that it lets go."""
+        """The table has the times of the evidence, and the alert has text that it dropped."""
         texts = {(item.session_id, item.comment_id): item.text for item in alert.evidence}
         for each in (row.notice for row in person.rows):
             if isinstance(each, Sighting) and (each.session_id, each.comment_id) in texts:

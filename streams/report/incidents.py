@@ -80,13 +80,10 @@ class Incidents:
             if incident.episode != whole.episode:
                 continue
             record.count, record.counted_at = whole.count, whole.ts
-            if (
-                any((name, each) in record.lines for each in attacks)
-                or whole.count <= MOST_COMMENTS
-            ):
-                for entry in whole.window:
-                    if entry.weight < SLIGHT:
-                        _keep(record, entry, whole.session)
+            near = whole.count <= MOST_COMMENTS or any((name, c) in record.lines for c in attacks)
+            for entry in whole.window if near else ():
+                if entry.weight < SLIGHT:
+                    _keep(record, entry, whole.session)
 
     def _take_sides(self, session: Session) -> None:
         """A remark can move to another incident once later ones show whom it meant."""

@@ -54,7 +54,8 @@ def test_a_tried_threshold_shows_its_effect_and_how_to_set_it(busy, visit):
     assert numbers(page.locator("#effect")) == [left, 50 - left, 50]
     expect(page.locator("#shown")).to_contain_text(f"{50 + left} found")
     flag, variable, line = page.locator("#setting pre").all_inner_texts()
-    assert (flag.endswith(f"--threshold {tried}"), f"UCD_THRESHOLD={tried}" in variable) == (1, 1)
+    assert flag.endswith(f"--threshold {tried}")
+    assert variable.startswith(f"UCD_THRESHOLD={tried} ")
     assert tomllib.loads(line) == {"threshold": tried}
     expect(page.locator("#setting")).to_contain_text("does not change 1 community")
     page.select_option("#community", ODD)

@@ -80,7 +80,9 @@ def test_deleted_and_edited_text_is_not_in_the_file(write, visit, batch):
     page = visit(write(events, batch=batch))
     row = unfold(page, "7 comments")
     first, second, third, *_ = row.locator(".comment").all_inner_texts()
-    assert ("by a moderator" in first, "by its author" in second, "edited" in third) == (True,) * 3
+    assert first.endswith("Deleted by a moderator.")
+    assert second.endswith("Deleted by its author.")
+    assert "edited" in third
     assert words(row) == [SMALL_TALK[1], D, E, F]
     expect(unfold(page, "wiped").locator(".coverage")).to_have_text("Showing all 2 comments.")
     held = everything_in(page)

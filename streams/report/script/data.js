@@ -2,10 +2,8 @@
 
 const data = JSON.parse(byId("data").textContent);
 const records = data.rows.map(
-  (
-    [ids, kind, level, score, ts, count, sessions, latest, community, categories, target, aggressors, defenders, others],
-    rank,
-  ) => ({
+  ([ids, kind, level, score, ts, count, sessions, latest, community, categories, target, aggressors, defenders,
+    others], rank) => ({
     id: ids[0], ids, kind, level, score, ts, count, sessions, categories, target, aggressors, defenders, others, rank,
     session: latest ?? sessions[0],
     community: data.communities[community],
@@ -17,7 +15,8 @@ const categoryName = (category) => category.replace("_", "-");
 
 function kindsOf(some) {
   const campaigns = some.filter((record) => record.kind === "campaign").length, incidents = some.length - campaigns;
-  return [incidents && counted(incidents, "incident"), campaigns && counted(campaigns, "campaign")].filter(Boolean).join(" and ");
+  const kinds = [incidents && counted(incidents, "incident"), campaigns && counted(campaigns, "campaign")];
+  return kinds.filter(Boolean).join(" and ");
 }
 
 function once(make) {

@@ -4,8 +4,8 @@ const PAGE = 50;
 const list = { choice: null, matches: [], page: 0, rows: new Map() };
 
 function summaryOf(record, role) {
-  const name = (person) => isolated(data.people[person]), { sessions, community } = record;
-  const title = record.kind === "campaign" ? `campaign in ${counted(sessions.length, "session")}` : isolated(record.session);
+  const name = (person) => isolated(data.people[person]), { kind, session, sessions, community } = record;
+  const title = kind === "campaign" ? `campaign in ${counted(sessions.length, "session")}` : isolated(session);
   const who = [
     record.aggressors.length ? firstOf(record.aggressors, 3, name) : "nobody named",
     html("span", { role: "img", "aria-label": "against" }, " → "),
@@ -57,10 +57,11 @@ function drawRows(state) {
   list.rows = new Map(list.matches.slice(from, from + PAGE).map((record) => [record, rowOf(record, roleIn(record))]));
   put("alerts", [...list.rows.values()]);
   const range = pages > 1 && `${number(from + 1)} to ${number(from + list.rows.size)} of `;
-  put("shown", range, length < records.length ? `${number(length)} found, of ${number(records.length)}` : `${number(length)} in all`,
-    state.threshold > 0 && `, with threshold ${state.threshold} tried`);
+  const among = length < records.length ? ` found, of ${number(records.length)}` : " in all";
+  put("shown", range, number(length), among, state.threshold > 0 && `, with threshold ${state.threshold} tried`);
   const turn = (page, words) => page >= 1 && page <= pages && linkTo({ ...state, alert: [], page }, words);
-  put("pages", pages > 1 && [turn(list.page - 1, "Previous"), aside(`Page ${number(list.page)} of ${number(pages)}`), turn(list.page + 1, "Next")]);
+  const here = aside(`Page ${number(list.page)} of ${number(pages)}`);
+  put("pages", pages > 1 && [turn(list.page - 1, "Previous"), here, turn(list.page + 1, "Next")]);
 }
 
 // A mark does not take its row away from under the reader, even if the filter is for marks.

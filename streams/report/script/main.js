@@ -18,7 +18,8 @@ function arrive() {
   const opened = [...list.rows.values()].findLast((row) => row.open)?.firstChild;
   const place = opened ?? byId("person-title") ?? byId("alerts-title");
   place.focus({ preventScroll: true });
-  (opened ?? place.parentNode).scrollIntoView({ block: opened || place.getBoundingClientRect().top < 0 ? "start" : "nearest" });
+  const { top, bottom } = place.getBoundingClientRect();
+  if (opened || top < 0 || bottom > innerHeight) (opened ?? place.parentNode).scrollIntoView();
 }
 
 function addChoices(id, values, label) {
@@ -26,7 +27,8 @@ function addChoices(id, values, label) {
   byId(id).parentNode.hidden = !values.length;
 }
 
-addChoices("category", data.categories.filter((name) => records.some((each) => each.categories.includes(name))), categoryName);
+const isMet = (category) => records.some((record) => record.categories.includes(category));
+addChoices("category", data.categories.filter(isMet), categoryName);
 addChoices("community", data.communities.map(({ table }) => table).sort(), visible);
 
 byId("find").addEventListener("input", ({ target }) => narrow({ find: target.value }, "typing"));
@@ -34,7 +36,9 @@ byId("find").addEventListener("change", endGesture);
 for (const name of FILTERS.slice(1)) {
   byId(name).addEventListener("change", ({ target }) => narrow({ [name]: target.value }));
 }
-byId("threshold").addEventListener("input", ({ target }) => drawThreshold({ ...readState(), threshold: target.valueAsNumber }));
+byId("threshold").addEventListener("input", ({ target }) => {
+  drawThreshold({ ...readState(), threshold: target.valueAsNumber });
+});
 byId("threshold").addEventListener("change", ({ target }) => narrow({ threshold: target.valueAsNumber }, "sliding"));
 byId("threshold").addEventListener("blur", endGesture);
 byId("clear").addEventListener("click", () => {

@@ -1,7 +1,7 @@
 // What never changes: the totals, the refused rows, the map and the drift plots.
 
 const SIGNALS = new Map([
-  ["unfamiliar", "The share of words that the model did not meet when it was fitted. New slang or another language raises it."],
+  ["unfamiliar", "The share of words that the model was not fitted on. New slang or another language raises it."],
   ["distance", "How far comments lie from the nearest kind of calm talk that the model knows. New topics raise it."],
   ["energy", "How unlikely the model finds the comments, as calm talk. Any unusual traffic raises it."],
 ]);
@@ -9,19 +9,25 @@ const SIGNALS = new Map([
 function drawSummary() {
   const { inFull, inBrief, crowded, general } = data, bare = records.length - inFull - inBrief;
   put("summary", `${kindsOf(records) || "No alerts"}. `,
-    `${number(data.alerted)} of ${counted(data.sessions, "session")} had an incident, at threshold ${general.threshold}`,
-    general.exceptions > 0 && " or their community's own", ", with model ", isolated(data.model), ".");
+    `${number(data.alerted)} of ${counted(data.sessions, "session")} had an incident, `,
+    `at threshold ${general.threshold}`, general.exceptions > 0 && " or their community's own",
+    ", with model ", isolated(data.model), ".");
   put("limits",
-    inFull < records.length && `To open quickly, this report shows the threads of the first ${number(inFull)} alerts, ` +
-      `only the evidence of the next ${number(inBrief)}${bare ? `, and no comments of the last ${number(bare)}` : ""}. `,
+    inFull < records.length && [
+      `To open quickly, this report shows the threads of the first ${counted(inFull, "alert")}, `,
+      `and only the evidence of the next ${number(inBrief)}. `,
+      bare > 0 && `It has no comments of the last ${number(bare)}. `,
+    ],
     crowded > 0 && `In ${counted(crowded, "very busy session")}, Find knows the first ${number(data.mostAuthors)} ` +
       "people who wrote, and those whose comments are shown.");
 }
 
+const refusedRows = (count, ...why) => html("li", {}, html("b", {}, counted(count, "row")), why);
+
 function refusal({ reason, count, varies, places }) {
   const where = spaced(places.map(([source, line]) => [isolated(source), ` line ${line}`]), ", ");
   const rest = count > places.length && ` and ${number(count - places.length)} more`;
-  return html("li", {}, html("b", {}, counted(count, "row")), varies ? ", such as: " : ": ", isolated(reason), note(where, rest));
+  return refusedRows(count, varies ? ", such as: " : ": ", isolated(reason), note(where, rest));
 }
 
 function drawRefused() {
@@ -29,7 +35,7 @@ function drawRefused() {
   if (!count) return put("refused", note("No rows were refused."));
   put("refused", html("details", {},
     html("summary", { class: "warning" }, `${counted(count, "row was", "rows were")} refused, and not scored`),
-    html("ul", {}, reasons.map(refusal), rest > 0 && html("li", {}, html("b", {}, counted(rest, "row")), ": other reasons"))));
+    html("ul", {}, reasons.map(refusal), rest > 0 && refusedRows(rest, ": other reasons"))));
 }
 
 function mapPoint([id, across, down, alerted]) {
@@ -63,10 +69,11 @@ function signalPlot([signal, values]) {
 
 function drawDrift() {
   const { samples, sampleSize, leastSamples, leastShift, alarms, times, signals } = data.drift;
-  const alarm = ({ ts, signal, shift }) => [timeOf(ts), ` (${signal} ${shift > 0 ? "rose" : "fell"} by ${Math.abs(shift)})`];
+  const alarm = ({ ts, signal, shift }) =>
+    [timeOf(ts), ` (${signal} ${shift > 0 ? "rose" : "fell"} by ${Math.abs(shift)})`];
   put("drift",
     html("p", {}, alarms.length ? ["The language changed enough to call for a refit: ", firstOf(alarms, 10, alarm), "."]
-      : samples < leastSamples ? `Too little traffic to tell whether the language changes: ${samples} of the ${leastSamples} samples needed.`
+      : samples < leastSamples ? `Too little traffic to tell: ${samples} of the ${leastSamples} samples needed.`
       : "No change of language calls for a refit."),
     times.length > 0 && [
       note(`From ${number(samples)} samples of up to ${sampleSize} comments of a session, averaged in order of time. `,

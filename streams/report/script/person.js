@@ -26,7 +26,8 @@ function partsPlayed(name) {
 
 function strayList(verb, comments) {
   if (!comments.length) return null;
-  const folder = html("details", {}, html("summary", {}, `${verb} ${counted(comments.length, "other hostile comment")}`));
+  const label = `${verb} ${counted(comments.length, "other hostile comment")}`;
+  const folder = html("details", {}, html("summary", {}, label));
   folder.addEventListener("toggle", () => folder.append(commentList(comments)), { once: true });
   return folder;
 }
@@ -50,7 +51,7 @@ function drawPerson({ person }) {
   byId("person").hidden = !person;
   put("alerts-title", person ? ["Alerts with ", isolated(person)] : "Alerts, most severe first");
   if (!person) return put("person");
-  const strays = html("div", {});
-  put("person", linkTo({}, "← All alerts"), html("h2", { id: "person-title", tabindex: -1 }, isolated(person)), partsPlayed(person), strays);
+  const title = html("h2", { id: "person-title", tabindex: -1 }, isolated(person)), strays = html("div", {});
+  put("person", linkTo({}, "← All alerts"), title, partsPlayed(person), strays);
   showStrays(person, strays);
 }

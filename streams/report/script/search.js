@@ -38,7 +38,7 @@ function picked(state) {
   const tests = [
     state.person && rolesOf(data.people.indexOf(state.person)),
     state.find.trim() && finder(state.find),
-    state.level && ((record) => (state.level === "standing" ? record.level !== "cleared" : record.level === state.level)),
+    state.level && (({ level }) => (state.level === "standing" ? level !== "cleared" : level === state.level)),
     state.kind && ((record) => record.kind === state.kind),
     state.category && ((record) => record.categories.includes(state.category)),
     state.community && ((record) => record.community?.table === state.community),

@@ -18,7 +18,7 @@ function factsOf(record, { alerts, meta, threshold }) {
 }
 
 function scoresOf({ history, scored, threshold }) {
-  const label = history.length < scored ? `Score over time (${history.length} of ${number(scored)} scores)` : "Score over time";
+  const label = `Score over time${history.length < scored ? ` (${history.length} of ${number(scored)} scores)` : ""}`;
   return history.length > 1 && timeChart({ label, points: history, low: 0, high: 1, markY: threshold, height: 84 });
 }
 

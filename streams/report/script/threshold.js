@@ -17,8 +17,11 @@ function howToSet({ table, exceptions, inherits }, value) {
           html("p", {}, "Or put this at the top of ", file, ":"),
           code(setting),
         ]
-      : [html("p", {}, "To set it, put this in ", file, ", and scan again:"), code("[communities.", tomlKey(table), `]\n${setting}`)],
-    exceptions > 0 && note(`That does not change ${counted(exceptions, "community", "communities")} whose threshold is set apart.`),
+      : [
+          html("p", {}, "To set it, put this in ", file, ", and scan again:"),
+          code("[communities.", tomlKey(table), `]\n${setting}`),
+        ],
+    exceptions > 0 && note(`That does not change ${counted(exceptions, "community", "communities")}, set elsewhere.`),
     inherits && note('A table of its own takes the place of [communities."*"], so copy the rules that it should keep.'),
   ];
 }
@@ -26,12 +29,14 @@ function howToSet({ table, exceptions, inherits }, value) {
 function effectOf(state, scope, value) {
   const inScope = (record) => (state.community ? record.community === scope : isGoverned(record, state));
   const listed = records.filter(inScope), lost = listed.filter((record) => record.score < value);
-  const marked = VERDICTS.map((verdict) => `${number(lost.filter((each) => verdictOf(each) === verdict).length)} ${verdict}`);
+  const marked = (verdict) => `${number(lost.filter((each) => verdictOf(each) === verdict).length)} ${verdict}`;
   return [
     `${counted(reaching(scope, value), "session reaches", "sessions reach")} it. `,
     value < scope.threshold && "Scan again to list the new alerts. ",
-    value > scope.threshold && `${number(lost.length)} of ${counted(listed.length, "alert")} would go`,
-    value > scope.threshold && (marks.size ? `, of which you marked ${marked.join(" and ")}.` : "."),
+    value > scope.threshold && [
+      `Below it: ${number(lost.length)} of ${counted(listed.length, "alert")}`,
+      marks.size ? `, of which you marked ${VERDICTS.map(marked).join(" and ")}.` : ".",
+    ],
   ];
 }
 
@@ -44,7 +49,8 @@ function drawThreshold(state) {
   const steps = Array.from({ length: 19 }, (_, at) => (at + 1) / 20);
   const points = steps.map((at) => [at, reaching(scope, at)]);
   put("volume", chart({
-    label: "Sessions that reach each threshold", points, low: 0, high: points[0][1], ends: ["0.05", "0.95"], marksX: [value],
+    label: "Sessions that reach each threshold", points, low: 0, high: points[0][1],
+    ends: ["0.05", "0.95"], marksX: [value],
   }));
   put("volume-table",
     html("tr", {}, html("th", {}, "threshold"), html("th", {}, "sessions")),

@@ -10,7 +10,6 @@ import shutil
 import statistics
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -41,12 +40,12 @@ def sessions(count: int, hostile: float) -> Iterator[Event]:
 
 
 def scan(*arguments: object) -> tuple[float, float]:
-    """Seconds from start to exit, and the most megabytes in memory."""
-    began, command = time.perf_counter(), [*UCD, "scan", "--reader", "off", *map(str, arguments)]
+    """Seconds of CPU, and the most megabytes in memory."""
+    command = [*UCD, "scan", "--reader", "off", *map(str, arguments)]
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
     if status:
         raise SystemExit("the scan failed")
-    return time.perf_counter() - began, usage.ru_maxrss / 1000
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
 
 
 def visit(browser: Browser, report: Path) -> tuple[int, float, float]:
@@ -61,7 +60,10 @@ def visit(browser: Browser, report: Path) -> tuple[int, float, float]:
 def measure(browser: Browser, folder: Path, count: int, shares: list[float]) -> None:
     header("attacked", "listed", "file", "opens in", "first Find", "scan", "with `--report`")
     for share in shares:
-        events, report = write_events(folder / "e.jsonl", sessions(count, share)), folder / "r.html"
+        events, report = (
+            write_events(folder / "e.jsonl", sessions(count, share)),
+            folder / f"{share}.html",
+        )
         scans = scan(events), scan(events, "--report", report)
         listed, *times = map(
             statistics.median, zip(*(visit(browser, report) for _ in range(5)), strict=True)

@@ -33,6 +33,13 @@ def test_each_episode_has_its_own_score_people_and_comments(write, visit, batch)
     expect(second.locator(".coverage")).to_have_text("Showing all 4 comments.")
 
 
+def test_a_delete_in_a_later_episode_brings_none_of_its_comments(write, visit):
+    events = said("s", [A, B], ["x"]) + said("s", SMALL_TALK[:1], ["p"], START + 30 * DAY, first=2)
+    row = unfold(visit(write([*events, Delete(START + 31 * DAY, "s", "c0")])), "cleared")
+    assert words(row) == [B]
+    expect(row.locator(".coverage")).to_have_text("Showing all 2 comments.")
+
+
 def test_two_attacks_at_once_are_two_rows(write, visit):
     page = visit(write(attacks.events_of("two_attacks_at_once")))
     row = unfold(page, "y → bob")

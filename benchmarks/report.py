@@ -81,7 +81,7 @@ def take_picture(browser: Browser, folder: Path, picture: Path) -> None:
     """The sample's report, with its first alert opened."""
     report = folder / "r.html"
     subprocess.run([*UCD, "demo", "--report", report], stdout=subprocess.DEVNULL, check=True)
-    page = browser.new_page(viewport={"width": 1280, "height": 900})
+    page = browser.new_page(viewport={"width": 1280, "height": 900}, device_scale_factor=0.8)
     page.goto(report.as_uri())
     page.locator(".alert summary").first.click()
     page.wait_for_selector(".comment")
@@ -95,9 +95,7 @@ def main() -> None:
     parser.add_argument("--picture", type=Path)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-lcd-text"]
-        )
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         if options.picture:
             take_picture(browser, Path(folder), options.picture)
         else:

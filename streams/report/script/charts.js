@@ -26,4 +26,4 @@ function chart({ label, points, low, high, ends, marksX = [], markY, height = 11
   ]);
 }
 
-const timeChart = (options) => chart({ ...options, ends: [0, -1].map((at) => when(options.points.at(at)[0])) });
+const endsOf = (times) => [when(times[0]), when(times.at(-1))];

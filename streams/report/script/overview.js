@@ -60,10 +60,10 @@ function drawMap() {
 function signalPlot([signal, values]) {
   const { times, alarms } = data.drift;
   const [low, high] = [Math.floor(2 * Math.min(0, ...values)) / 2, Math.ceil(2 * Math.max(0, ...values)) / 2];
-  const marksX = alarms.filter((alarm) => alarm.signal === signal).map(({ ts }) => ts);
-  const points = times.map((ts, at) => [ts, values[at]]);
+  const placeOf = (alarm) => times.filter((ts) => ts < alarm.ts).length - 0.5;
+  const marksX = alarms.filter((alarm) => alarm.signal === signal).map(placeOf);
   return html("figure", {},
-    timeChart({ label: signal, points, low, high, marksX, height: 76 }),
+    chart({ label: signal, points: [...values.entries()], low, high, ends: endsOf(times), marksX, height: 76 }),
     html("figcaption", { class: "note" }, SIGNALS.get(signal)));
 }
 
@@ -76,7 +76,8 @@ function drawDrift() {
       : samples < leastSamples ? `Too little traffic to tell: ${samples} of the ${leastSamples} samples needed.`
       : "No change of language calls for a refit."),
     times.length > 0 && [
-      note(`From ${number(samples)} samples of up to ${sampleSize} comments of a session, averaged in order of time. `,
+      note(`From ${number(samples)} samples of up to ${sampleSize} comments of a session, in order of time. `,
+        "Each step is the mean of equally many. ",
         "The unit is a standard deviation, and 0 is the talk that the model was fitted on. ",
         `A lasting shift of ${leastShift} or more is drift, and is marked with a dashed line.`),
       signals.map(signalPlot),

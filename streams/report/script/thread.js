@@ -19,7 +19,9 @@ function factsOf(record, { alerts, meta, threshold }) {
 
 function scoresOf({ history, scored, threshold }) {
   const label = `Score over time${history.length < scored ? ` (${history.length} of ${number(scored)} scores)` : ""}`;
-  return history.length > 1 && timeChart({ label, points: history, low: 0, high: 1, markY: threshold, height: 84 });
+  if (history.length < 2) return null;
+  const ends = endsOf(history.map(([ts]) => ts));
+  return chart({ label, points: history, low: 0, high: 1, ends, markY: threshold, height: 84 });
 }
 
 function coverageOf(record, { comments }) {

@@ -1,7 +1,7 @@
 """The drift monitor, run beside a scan."""
 
 import math
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from streams.detect.drift.monitor import Drift, Monitor
@@ -28,7 +28,6 @@ class DriftScan:
 
     def __init__(self, scan: Scan, cool_down: float) -> None:
         self._scan, self._observer, self.monitor = scan, Observer(), Monitor(cool_down)
-        self.observed: deque[list[float]] = deque(maxlen=200_000)
 
     def after_batch(self, last: bool = False) -> list[Drift]:
         """The refits asked for since the previous batch. At the end every session is quiet."""
@@ -37,7 +36,6 @@ class DriftScan:
         version = scan.pipeline.model.version
         due = scan.pipeline.scorer.run(self._observer.take(version, math.inf if last else now))
         self._observer.forget(scan.evicted)
-        self.observed.extend(values for _, values in due)
         drifts = []
         for ts, values in due:
             now = max(now, ts)  # a session that went quiet long ago does not date the alarm

@@ -1,7 +1,7 @@
 """Run the pipeline over a stream of batches in one process, evicting idle sessions as it goes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from streams.alerts import Alert
 from streams.clock import SYSTEM, Clock
@@ -32,9 +32,11 @@ class Scan:
         self.touched: list[Session] = []  # by the latest batch
         self.evicted: list[str] = []  # after the latest batch
         self.forgets_people = True
+        self.on_events: Callable[[Sequence[Event]], None] = lambda events: None  # before each batch
         self._events = self._swept = 0
 
     def feed(self, events: Sequence[Event]) -> list[Alert]:
+        self.on_events(events)
         now, sessions = self._clock.now(), self.pipeline.sessions
         alerts = self.pipeline.process(events, Arrival(now, self._events + len(events)))
         names = dict.fromkeys([e.session_id for e in events if not isinstance(e, GraphEvent)])

@@ -34,9 +34,8 @@ class Gatherer:
         self._campaigns = Campaigns(self.records, self.pipeline)
         self._said: dict[str, list[SessionEvent]] = defaultdict(list)  # in this batch, by session
         self._scored: list[Snapshot] = []
-        self._scan, self._feed = scan, scan.feed
-        scan.feed = self._on_events  # type: ignore[method-assign]
-        self.pipeline.on_scored = self._on_scored
+        self._scan = scan
+        scan.on_events, self.pipeline.on_scored = self._on_events, self._on_scored
 
     def on_problem(self, problem: Problem) -> None:
         self.refusals.add(problem)
@@ -57,12 +56,11 @@ class Gatherer:
         self._said.clear()
         self._scored.clear()
 
-    def _on_events(self, events: Sequence[Event]) -> list[Alert]:
+    def _on_events(self, events: Sequence[Event]) -> None:
         for event in events:
             if not isinstance(event, GraphEvent):
                 self._said[event.session_id].append(event)
         self.authors.before_batch(self._said, self.pipeline.sessions)
-        return self._feed(events)
 
     def _on_scored(self, snapshots: Sequence[Snapshot]) -> None:
         peak = self.scores.peak

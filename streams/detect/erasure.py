@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from streams.detect.graph.follows import Graph
 from streams.detect.incidents.case import withdraw
 from streams.detect.sessions.names import NOBODY
 from streams.detect.sessions.updates import mentions_of
 from streams.detect.sessions.window import Session
 from streams.events import Comment, Event, Follow, GraphEvent, Post, Unfollow
 from streams.stored import digest
+
+if TYPE_CHECKING:  # it loads torch, which most of the operator's commands can do without
+    from streams.detect.graph.follows import Graph
 
 
 def _dated(ts: float, now: float) -> float:
@@ -77,7 +80,7 @@ class Erasures:
     def covers_edge(self, stored: GraphEvent, now: float) -> bool:
         return self.screen(stored, _dated(stored.ts, now)) is None
 
-    def rebuild(self, graph: Graph, stored: Iterable[GraphEvent], now: float) -> None:
+    def rebuild(self, graph: "Graph", stored: Iterable[GraphEvent], now: float) -> None:
         """Apply stored edges to a graph, less the erased ones that compaction has yet to drop."""
         for event in stored:
             if not (self._times and self.covers_edge(event, now)):
@@ -110,7 +113,7 @@ class Erasures:
                 episode.opener, changed = None, True
         return changed
 
-    def scrub_graph(self, graph: Graph, now: float) -> None:
+    def scrub_graph(self, graph: "Graph", now: float) -> None:
         for user in list(graph.users()):
             if (until := self.until(user)) is not None:
                 graph.erase(user, until, now)

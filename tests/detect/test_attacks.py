@@ -18,8 +18,11 @@ from tests.support.compare import assert_same_alerts
 @pytest.fixture(scope="module")
 def scanned(made_once):
     def scan(folder):
-        events = [event for name in attacks.CASES for event in attacks.events_of(name)]
-        result = ucd("scan", write_events(folder / "e.jsonl", events), "--scores", folder / "s.csv")
+        piped = "a_comment_dated_next_week"  # in a file it would be sorted to its date
+        events = [e for name in attacks.CASES if name != piped for e in attacks.events_of(name)]
+        lines = write_events(folder / "p.jsonl", attacks.events_of(piped)).read_text()
+        file = write_events(folder / "e.jsonl", events)
+        result = ucd("scan", file, "-", "--scores", folder / "s.csv", stdin=lines)
         (folder / "alerts.jsonl").write_text(result.stdout)
 
     return made_once("attacks", scan)

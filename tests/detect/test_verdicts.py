@@ -113,6 +113,17 @@ def test_harmless_takes_an_incident_out_of_its_campaign(starter, closed):
     assert after("harmless") == []
 
 
+def test_one_harmless_thread_does_not_excuse_the_rest_of_a_campaign(starter):
+    pipeline, remarks = Pipeline(starter), [[("x", A), ("x", B)], [("x", C)], [("x", D)]]
+    thread, _ = pipeline.process(attacks.posts("v", remarks, 600))
+    pipeline.take([verdict_on(thread, "harmless")])
+    (again,) = pipeline.process(
+        attacks.posts("v", attacks.one_each("x" * 8), 600, start=START + DAY)
+    )
+    assert (again.status, thread.session_id in again.sessions) == ("escalated", False)
+    assert again.comment_count == len(again.sessions)
+
+
 def test_a_campaign_found_harmless_stays_quiet_for_that_account_and_not_for_another(starter):
     pipeline = Pipeline(starter)
     (alert,) = pipeline.process(attacks.posts("v", attacks.one_each("xxx"), 600))

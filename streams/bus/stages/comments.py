@@ -58,7 +58,10 @@ class CommentsStage:
             for record, event in own:
                 session = cache.sessions.get(event.session_id)
                 if session is None or record.offset > session.offsets.get(source, -1):
-                    rulings.append(event) if isinstance(event, Ruling) else events.append(event)
+                    if isinstance(event, Ruling):
+                        rulings.append(event)
+                    else:
+                        events.append(event)
                     offsets[event.session_id] = record.offset
             reached.append((shard, source, offsets))
         pardons = context.pipeline.rule(rulings)

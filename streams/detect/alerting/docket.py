@@ -134,9 +134,10 @@ class Docket:
         return status
 
     def _take_example(self, snapshot: Snapshot, standing: Standing) -> None:
-        if snapshot.score >= standing.peak + HIGHER_BY and snapshot.traits is not None:
-            standing.peak, traits = snapshot.score, snapshot.traits.astype("float16").tobytes()
-            self.examples += [Example(incident_id(standing), snapshot.score, traits)] * bool(traits)
+        score, traits = snapshot.score, snapshot.traits
+        if score >= standing.peak + HIGHER_BY and traits is not None and traits.size:
+            packed, standing.peak = traits.astype("float16").tobytes(), score
+            self.examples.append(Example(incident_id(standing), score, packed))
 
     def _fall(self, item: _Item) -> Status | None:
         """Kind comments may have thinned the window since, so the remarks that are left decide."""

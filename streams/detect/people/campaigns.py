@@ -9,7 +9,7 @@ from streams.detect.alerting.evidence import EVIDENCE, worst_first
 from streams.detect.alerting.policy import Policy, alert_id, clear, incident_id, score_of
 from streams.detect.graph.follows import Graph
 from streams.detect.incidents.case import most_hostile
-from streams.detect.people.notices import Sighting
+from streams.detect.people.notices import Pardon, Sighting
 from streams.detect.people.person import Campaign, Person
 from streams.detect.people.rules import MONTH, Finding, Seen, findings
 from streams.detect.sessions.names import is_person
@@ -43,11 +43,11 @@ class Judge:
         _count(campaign, seen)
         named = len(most_hostile(campaign.force, person.user_id))
         worse = not grave and any(each.grave for _, each in seen)
-        if campaign.lapsed:
+        if campaign.harmless:
             excused = {each.user_id for row, each in person.sightings(True) if row.pardoned_by}
             if not worse and all(each.user_id in excused for _, each in seen):
                 return None
-            campaign.lapsed, worse = False, True
+            campaign.harmless, worse = False, True
         policy = self.policy.within(campaign.community)
         status = policy.advance(campaign.standing, score_of(logit), named, True, worse)
         return self._alert(person, campaign, status, sighting.ts) if status else None
@@ -60,10 +60,12 @@ class Judge:
         status = clear(campaign.standing, score_of(logit))
         return self._alert(person, campaign, status, ts, reason)
 
-    def after_pardon(self, person: Person, lost: Seen) -> None:
+    def after_pardon(self, person: Person, lost: Seen, pardon: Pardon) -> None:
         """A verdict clears no alert."""
-        if (campaign := person.campaign) and self._without(person, campaign, lost) is not None:
-            campaign.lapsed = True
+        if campaign := person.campaign:
+            self._without(person, campaign, lost)
+            if pardon.incident_id == incident_id(campaign.standing):
+                campaign.harmless = pardon.granted
 
     def _without(self, person: Person, campaign: Campaign, lost: Seen) -> float | None:
         """Take sightings out. If that leaves a standing alert too little, returns what is left."""

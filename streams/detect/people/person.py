@@ -38,7 +38,7 @@ class Campaign(msgspec.Struct, array_like=True, gc=False):
     force: dict[str, float] = {}  # of each aggressor
     sessions: dict[str, float] = {}  # with the time of the latest sighting in each
     community: str | None = None  # if all of its sightings are from one
-    lapsed: bool = False  # verdicts have left too little of it, but its alert stands
+    harmless: bool = False  # by a verdict, and nothing worse has come since
 
 
 class Person(msgspec.Struct, array_like=True, gc=False):

@@ -105,7 +105,7 @@ class People:
         self, person: Person, notice: Notice, judge: Judge, arrival: Arrival
     ) -> Alert | None:
         if isinstance(notice, Pardon):
-            judge.after_pardon(person, _pardon(person, notice))
+            judge.after_pardon(person, _pardon(person, notice), notice)
             return None
         if isinstance(notice, Retraction):
             lost = [pair for pair in person.sightings(True) if _takes_back(notice, pair[1])]

@@ -43,7 +43,10 @@ def _joined_since(session: Session, name: str) -> Iterator[str]:
 
 def _trimmed(quiets: list[Quiet]) -> list[Quiet]:
     while sum(len(f"{q.incident_id}{q.people}".encode()) for q in quiets) > MOST_BYTES:
-        quiets.pop(0) if len(quiets) > 1 else quiets[0].people.pop()
+        if len(quiets) > 1:
+            del quiets[0]
+        else:
+            del quiets[0].people[-1]
     return quiets
 
 

@@ -14,13 +14,22 @@ from tests.support import attacks
 from tests.support.cluster import ucd, write_events
 from tests.support.compare import assert_same_alerts
 
+OUT_OF_ORDER = (
+    "a_comment_dated_next_week",
+    "an_insult_dated_next_week",
+    "the_answer_comes_before_the_attack",
+)
+"""They go through a pipe, as a file would be sorted."""
+
 
 @pytest.fixture(scope="module")
 def scanned(made_once):
     def scan(folder):
-        piped = "a_comment_dated_next_week"  # in a file it would be sorted to its date
-        events = [e for name in attacks.CASES if name != piped for e in attacks.events_of(name)]
-        lines = write_events(folder / "p.jsonl", attacks.events_of(piped)).read_text()
+        events = [
+            e for name in attacks.CASES if name not in OUT_OF_ORDER for e in attacks.events_of(name)
+        ]
+        piped = [event for name in OUT_OF_ORDER for event in attacks.events_of(name)]
+        lines = write_events(folder / "p.jsonl", piped).read_text()
         file = write_events(folder / "e.jsonl", events)
         result = ucd("scan", file, "-", "--scores", folder / "s.csv", stdin=lines)
         (folder / "alerts.jsonl").write_text(result.stdout)

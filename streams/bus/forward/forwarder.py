@@ -42,6 +42,8 @@ class Forwarder(ConsumerRebalanceListener):  # type: ignore[misc]  # aiokafka's 
         )
         self._tasks: list[asyncio.Task[None]] = []
         self._next: dict[TopicPartition, int] = {}
+        self._uncommitted: dict[TopicPartition, int] = {}
+        self._committing = asyncio.Lock()
         self._sent: OrderedDict[str, None] = OrderedDict()  # a worker's crash repeats alerts
         self.failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.ready = False
@@ -63,7 +65,7 @@ class Forwarder(ConsumerRebalanceListener):  # type: ignore[misc]  # aiokafka's 
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        self._next = {}
+        self._next, self._uncommitted = {}, {}
 
     async def _guard(self, where: TopicPartition) -> None:
         try:
@@ -82,8 +84,16 @@ class Forwarder(ConsumerRebalanceListener):  # type: ignore[misc]  # aiokafka's 
                 self._next[where] = record.offset
                 await self._forward(record)
                 expected = self._next[where] = record.offset + 1
+                await self._commit(where, expected)
+
+    async def _commit(self, where: TopicPartition, offset: int) -> None:
+        """Commits go one at a time, so each takes along those of the partitions that wait."""
+        self._uncommitted[where] = offset
+        async with self._committing:
+            if where in self._uncommitted:
+                offsets, self._uncommitted = self._uncommitted, {}
                 with suppress(errors.CommitFailedError, errors.IllegalGenerationError):
-                    await self._consumer.commit({where: expected})  # or its next owner repeats it
+                    await self._consumer.commit(offsets)  # or their next owner repeats them
 
     async def _report_loss(self, where: TopicPartition, expected: int, found: int) -> None:
         start = (await self._consumer.beginning_offsets([where]))[where]

@@ -193,7 +193,6 @@ def commands(broker: Broker) -> None:
             ["evaluate", "--labels", labels],
             ["drift"],
             ["explain", "s0-1"],
-            ["scan", "--report", cluster.folder / "r.html"],
             ["fit", "--method", "paper", "--out", cluster.folder / "m"],
         ):
             seconds = [

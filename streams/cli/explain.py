@@ -6,7 +6,6 @@ from typer import Argument
 
 from streams.cli.options import AsJson, Broker, ModelFolder, control_of, model_of, settings_of
 from streams.cli.reading import FileFlags, OrFiles
-from ucd_core.errors import UcdError
 
 
 def explain(
@@ -26,35 +25,29 @@ def explain(
       ucd explain thread-42
       ucd explain 0da5bf9b5aaf212b93ff4073 events.jsonl
     """
-    from streams.alerts import ID
     from streams.cli import views
 
-    settings, alert = settings_of(broker=broker), None
+    settings = settings_of(broker=broker)
     if files:
         from streams.detect.alerting.policy import Policy
-        from streams.offline.explain import explain_from_events, find_alert
+        from streams.formats.source import is_pipe
+        from streams.offline.explain import explain_in_files
 
-        scan = model_of(settings, model), Policy.of(settings)
-        if ID.fullmatch(name) and "-" not in files:  # a pipe cannot be read twice
-            alert = find_alert(*scan, reading.events(files), name)
-    elif ID.fullmatch(name):
-        from streams.bus.admin import feeds
-
-        alert = feeds.find_alert(settings, name)
-    if alert and alert.kind == "campaign":
-        if not alert.target_user_id:
-            raise UcdError("the target of that campaign was erased")
-        return user(alert.target_user_id, reading, files, model, broker, as_json)
-    session = alert.session_id if alert else name
-    if files:
-        until = alert.ts if alert else float("inf")
-        found = explain_from_events(*scan, reading.events(files), session, until)
+        found = explain_in_files(
+            model_of(settings, model),
+            Policy.of(settings),
+            lambda: reading.events(files),
+            name,
+            rereadable=not any(map(is_pipe, files)),
+        )
     else:
         with control_of(broker) as control:
             from streams.bus.admin.explain import explain_live
 
-            found = explain_live(control, session, model_of(settings, model) if model else None)
-    return views.show(found, views.account, as_json)
+            found = explain_live(control, name, model_of(settings, model) if model else None)
+    if not isinstance(found, str):
+        return views.show(found, views.account, as_json)
+    return user(found, reading, files, model, broker, as_json)
 
 
 def user(

@@ -1,10 +1,10 @@
 """Explain a session or a person from files."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 
-from streams.alerts import Alert
+from streams.alerts import ID
 from streams.detect.alerting.policy import Policy
 from streams.detect.explanation import Explanation, explanation_of
 from streams.detect.people.account import Account, account_of
@@ -17,19 +17,24 @@ from ucd_core.errors import UcdError
 from ucd_core.model import Model
 
 
-def find_alert(
-    model: Model, policy: Policy, batches: Iterable[Sequence[Event]], name: str
-) -> Alert | None:
-    """The latest alert that has this id, or is about it. None if it is a session's id."""
-    scan, found = Scan(model, policy), None
-    for alerts in scan.run(batches):
-        if name in scan.pipeline.sessions:
-            return None
-        for alert in alerts:
-            found = alert if alert.is_called(name) else found
-    if found is None:
-        raise UcdError(f"the events hold no session, and raise no alert, called {name}")
-    return found
+def explain_in_files(
+    model: Model,
+    policy: Policy,
+    read: Callable[[], Iterable[Sequence[Event]]],
+    name: str,
+    rereadable: bool,
+) -> Explanation | str:
+    """A session, or an incident as of its last alert. For a campaign, returns its target."""
+    if found := explain_from_events(model, policy, read(), name):
+        return found
+    if rereadable and ID.fullmatch(name):
+        scanned = Scan(model, policy).run(read())
+        for last in [a for alerts in scanned for a in alerts if a.is_called(name)][-1:]:
+            if last.kind == "campaign" and last.target_user_id:
+                return last.target_user_id
+            if found := explain_from_events(model, policy, read(), last.session_id, last.ts):
+                return found
+    raise UcdError(f"the events hold no session{' and no alert' * rereadable} called {name}")
 
 
 def explain_from_events(
@@ -38,7 +43,7 @@ def explain_from_events(
     batches: Iterable[Sequence[Event]],
     session_id: str,
     until: float = math.inf,
-) -> Explanation:
+) -> Explanation | None:
     """The session's last episode, or its last one that alerted, as it stood at the time `until`."""
     pipeline, alerted = Pipeline(model, policy), None
     for events in batches:
@@ -55,7 +60,7 @@ def explain_from_events(
                     alerted = deepcopy(before)
                 pipeline.process([event])
     if session_id not in pipeline.sessions:
-        raise UcdError(f"the events hold no session called {session_id}")
+        return None
     last = pipeline.sessions[session_id]
     return explanation_of(pipeline, last if _alerted(last) else alerted or last)
 

@@ -1,9 +1,11 @@
 """Explain a session from a live cluster."""
 
+from contextlib import suppress
 from dataclasses import replace
 from statistics import mode
 
-from streams.bus.admin import workers
+from streams.alerts import ID
+from streams.bus.admin import feeds, workers
 from streams.bus.control import models, tables
 from streams.bus.control.log import ControlLog
 from streams.bus.kafka.records import Heartbeat
@@ -26,8 +28,17 @@ def live_model(control: ControlLog) -> Model:
     return bundle.open(pick_device(control.settings.device), control.settings.reader)
 
 
-def explain_live(control: ControlLog, session_id: str, model: Model | None) -> Explanation:
-    """As of the last checkpoint and, by default, by the active model."""
+def explain_live(control: ControlLog, name: str, model: Model | None) -> Explanation | str:
+    """As of the last checkpoint and, by default, by the active model. For a campaign, returns its
+    target."""
+    alert = None
+    with suppress(UcdError):  # a session's id may look like an alert's, and need no right to alerts
+        alert = feeds.find_alert(control.settings, name) if ID.fullmatch(name) else None
+    if alert and alert.kind == "campaign":
+        if not alert.target_user_id:
+            raise UcdError("the target of that campaign was erased")
+        return alert.target_user_id
+    session_id = alert.session_id if alert else name
     heard = workers.require_worker(control) or workers.wait_until(control, bool)
     session = tables.find_session(control, session_id)
     if session is None:  # a new one is stored at the next checkpoint

@@ -2,7 +2,10 @@ from itertools import count
 
 import msgspec
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from streams import verdicts
 from streams.api import BadEvent, Detector
 from streams.detect.alerting.policy import Policy
 from streams.detect.erasure import Erasures
@@ -196,3 +199,27 @@ def test_precision_is_told_by_community_and_category_with_wilsons_interval():
         *[(None, None, 3, 0.333), (None, "insult", 2, 0), (None, "threat", 1, 1)],
         *[("a", None, 2, 0.5), ("a", "insult", 1, 0), ("a", "threat", 1, 1)],
     ]
+
+
+ANYTHING = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers(-(2**63), 2**64 - 1)
+    | st.floats()
+    | st.text()
+    | st.binary(),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=2), inner, max_size=2)
+    ),
+    max_leaves=3,
+)
+
+
+@given(st.sampled_from(Verdict.__struct_fields__), ANYTHING)
+def test_any_record_is_a_verdict_that_can_be_stored_or_is_refused(field, value):
+    fields = {"incident_id": "a", "session_id": "s", "verdict": "harmless", "ts": 1, field: value}
+    try:
+        verdict = verdicts.decode(msgspec.msgpack.encode(fields))
+    except BadEvent:
+        return
+    assert records.unpack_part(records.pack_part(verdict)) == verdict

@@ -1,5 +1,7 @@
 """What the reviews table is told, keeps and says. None of it holds a comment's text."""
 
+from contextlib import suppress
+
 import msgspec
 
 from streams.alerts import Alert
@@ -100,8 +102,9 @@ def pack_ruling(ruling: Ruling) -> bytes:
 
 
 def unpack_ruling(data: bytes | None) -> Ruling | None:
-    """None for an event, which is a map and not an array."""
-    if not data or not data.startswith(b"\x92"):
-        return None
-    check_format(data, FORMAT, "ruling")
-    return msgspec.msgpack.decode(data, type=tuple[int, Ruling])[1]
+    """None for anything else, such as an event, which is a map and not an array."""
+    if data and data.startswith(b"\x92"):
+        with suppress(ValueError, LookupError):
+            check_format(data, FORMAT, "ruling")
+            return msgspec.msgpack.decode(data, type=tuple[int, Ruling])[1]
+    return None

@@ -47,6 +47,11 @@ class Alert(msgspec.Struct):
     community: str | None = None
     meta: dict[str, str] | None = None
 
+    @property
+    def incident(self) -> str:
+        """An alert without an `incident_id` is an incident of its own."""
+        return self.incident_id or self.alert_id
+
     def is_called(self, name: str) -> bool:
         return name in (self.alert_id, self.incident_id)
 

@@ -54,10 +54,10 @@ def settings_of(**flags: object) -> "Settings":
     return load_settings(Chosen.config, **flags)
 
 
-def verdicts_in(path: str | None, encoding: str | None = None) -> list["Verdict"]:
+def verdicts_in(path: str | None) -> list["Verdict"]:
     from streams.formats.verdicts import read_verdicts
 
-    return read_verdicts(path, encoding) if path else []
+    return read_verdicts(path) if path else []
 
 
 @contextmanager

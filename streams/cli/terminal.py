@@ -74,7 +74,7 @@ def say_alerts(alerts: list[Alert], as_json: bool) -> None:
             text = quoted(item.text) or "(the text is gone)"
             say(f"  {item.weight:.2f} {escape_controls(who)}: {text}")
         link = (alert.meta or {}).get("url", "")
-        say(escape_controls(f"  incident {alert.incident_id or alert.alert_id}  {link}".rstrip()))
+        say(escape_controls(f"  incident {alert.incident}  {link}".rstrip()))
         say("")
     return None
 

@@ -53,9 +53,8 @@ def verdict(
         raise UcdError("give an id and then bullying or harmless; or --file alone")
     if not (alert := feeds.find_alert(settings, name)):
         raise UcdError(f"no alert or incident has the id {name}: `ucd alerts` lists those kept")
-    incident = alert.incident_id or alert.alert_id
-    feeds.send_verdicts(settings, [Verdict(incident, alert.session_id, word, SYSTEM.now())])
-    return say(f"incident {incident} is {word}")
+    feeds.send_verdicts(settings, [Verdict(alert.incident, alert.session_id, word, SYSTEM.now())])
+    return say(f"incident {alert.incident} is {word}")
 
 
 def threshold(

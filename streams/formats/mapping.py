@@ -8,9 +8,9 @@ import xxhash
 from streams.events import COUNT_FIELDS, ID_FIELDS, Comment, Event, from_fields
 from streams.formats.dates import Calendar
 from streams.formats.options import Item, Options
-from streams.formats.recent import Recent
 from streams.formats.source import Source
 from streams.formats.values import value_of
+from streams.recent import Recent
 from streams.wire import BadEvent
 from ucd_core.errors import UcdError
 

@@ -13,10 +13,10 @@ from streams.wire import fields_of
 from ucd_core.errors import UcdError
 
 
-def read_verdicts(path: str, encoding: str | None = None) -> list[Verdict]:
+def read_verdicts(path: str) -> list[Verdict]:
     """One bad record refuses the file."""
     found = []
-    with open_source(path, encoding) as source:
+    with open_source(path) as source:
         if is_table(path):
             items = converted(source, read_rows(source, Verdict.__struct_fields__), _in_row)
         else:

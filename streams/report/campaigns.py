@@ -24,7 +24,7 @@ class Campaigns:
     def after_batch(self, alerts: Iterable[Alert]) -> None:
         people, alerted = self._pipeline.people.loaded, set()
         for alert in alerts:
-            name = alert.incident_id or alert.alert_id
+            name = alert.incident
             record = self._records.by_id.setdefault(name, Record("campaign"))
             record.history.add(alert.ts, alert.score)
             if person := people.get(alert.target_user_id or ""):

@@ -35,7 +35,7 @@ class Incidents:
         for incident, own in views.items():
             self._scored(incident, own)
         for alert in alerts:
-            self._records.by_id[alert.incident_id or alert.alert_id].hear(alert)
+            self._records.by_id[alert.incident].hear(alert)
         for each in snapshots:
             if each.final:
                 self._surround(each)

@@ -1,7 +1,7 @@
 """Into and out of Kafka: publish events and verdicts, and read alerts and dead letters."""
 
 import logging
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
@@ -14,6 +14,7 @@ from streams.bus.kafka import clients, provision
 from streams.bus.kafka.records import DeadLetter
 from streams.bus.kafka.topics import Names, partition_of
 from streams.events import Event, GraphEvent, key_of
+from streams.recent import Recent
 from streams.settings import Settings
 from streams.verdicts import Verdict
 
@@ -53,7 +54,7 @@ def read_alerts(settings: Settings, follow: bool, new_only: bool = False) -> Ite
     """Alerts in either encoding, less repeats. Without `follow`, only those that are there now."""
     topic = Names.of(settings).alerts
     provision.create_missing(settings, topic)
-    seen: OrderedDict[str, None] = OrderedDict()
+    seen: Recent[str, None] = Recent(REMEMBERED_ALERTS)
     with clients.consumer(settings) as reader:
         for record in (
             _followed(reader, topic, new_only) if follow else clients.read_topic(reader, topic)
@@ -64,9 +65,7 @@ def read_alerts(settings: Settings, follow: bool, new_only: bool = False) -> Ite
                 )
                 continue
             if alert.alert_id not in seen:
-                seen[alert.alert_id] = None
-                if len(seen) > REMEMBERED_ALERTS:
-                    seen.popitem(last=False)
+                seen.put(alert.alert_id, None)
                 yield alert
 
 

@@ -6,7 +6,6 @@ their order, and a crash repeats at most one alert of each partition.
 
 import asyncio
 import logging
-from collections import OrderedDict
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -22,6 +21,7 @@ from streams.bus.kafka.failures import Unreachable
 from streams.bus.kafka.records import DeadLetter
 from streams.bus.kafka.topics import Names
 from streams.clock import Clock
+from streams.recent import Recent
 from streams.settings import Settings
 
 REMEMBERED_ALERTS = 100_000
@@ -44,7 +44,7 @@ class Forwarder(ConsumerRebalanceListener):  # type: ignore[misc]  # aiokafka's 
         self._next: dict[TopicPartition, int] = {}
         self._uncommitted: dict[TopicPartition, int] = {}
         self._committing = asyncio.Lock()
-        self._sent: OrderedDict[str, None] = OrderedDict()  # a worker's crash repeats alerts
+        self._sent: Recent[str, None] = Recent(REMEMBERED_ALERTS)  # a worker's crash repeats alerts
         self.failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.ready = False
 
@@ -108,9 +108,7 @@ class Forwarder(ConsumerRebalanceListener):  # type: ignore[misc]  # aiokafka's 
         elif alert.alert_id not in self._sent:
             if status := await self._courier.deliver(alert):
                 await self._dead_letter(record, f"the server refused it with status {status}")
-            self._sent[alert.alert_id] = None
-            if len(self._sent) > REMEMBERED_ALERTS:
-                self._sent.popitem(last=False)
+            self._sent.put(alert.alert_id, None)
 
     async def _dead_letter(self, record: Record, reason: str) -> None:
         log.error("an alert was made a dead letter: %s", reason)

@@ -24,7 +24,7 @@ class _Shard:
     """One partition's people. Only those who changed since the last checkpoint are in memory."""
 
     def __init__(self, store: ChangelogStore) -> None:
-        self._stored = WriteBack(store, person.key_of, person.unpack)
+        self._stored = WriteBack(store, person.key_of, person.pack, person.unpack)
         self.people = People(self._stored.get)
         self.people.learn_of(self._stored.values())
 

@@ -25,7 +25,7 @@ class _Shard:
     """One partition's reviews. Only those that changed since the last checkpoint are in memory."""
 
     def __init__(self, store: ChangelogStore) -> None:
-        self._stored = WriteBack(store, records.key_of, records.unpack)
+        self._stored = WriteBack(store, records.key_of, records.pack, records.unpack)
         self.reviews = Reviews(self._stored.get)
         self.reviews.learn_of(self._stored.values())
 

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Generic, TypeVar
 
-import msgspec
-
 from streams.bus.driver.store import ChangelogStore, Changes
 
 Value = TypeVar("Value")
@@ -17,9 +15,10 @@ class WriteBack(Generic[Value]):
         self,
         store: ChangelogStore,
         key_of: Callable[[str], bytes],
+        pack: Callable[[Value], bytes],
         unpack: Callable[[bytes], Value],
     ) -> None:
-        self._store, self._key_of, self._unpack = store, key_of, unpack
+        self._store, self._key_of, self._pack, self._unpack = store, key_of, pack, unpack
         self._being_written: Changes = {}
 
     def values(self) -> Iterator[Value]:
@@ -32,7 +31,7 @@ class WriteBack(Generic[Value]):
 
     def changes(self, changed: Mapping[str, Value | None]) -> Changes:
         self._being_written = {
-            self._key_of(name): None if value is None else msgspec.msgpack.encode(value)
+            self._key_of(name): None if value is None else self._pack(value)
             for name, value in changed.items()
         }
         return self._being_written

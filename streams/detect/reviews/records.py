@@ -29,7 +29,7 @@ class Brief(msgspec.Struct, array_like=True, gc=False):
     def of(cls, alert: Alert) -> "Brief":
         named = alert.target_user_id, *alert.aggressors, *(each.user_id for each in alert.evidence)
         return cls(
-            alert.incident_id or alert.alert_id,
+            alert.incident,
             alert.ts,
             alert.kind == "campaign",
             alert.sessions or [alert.session_id],

@@ -17,10 +17,10 @@ from streams.events import MAX_ID, from_fields
 from streams.formats.dates import Calendar
 from streams.formats.documents import ITEM, End, Layout, Place, Record, walk
 from streams.formats.options import Item, Options, converted
-from streams.formats.recent import Recent
 from streams.formats.records import shaped
 from streams.formats.source import Problem, Source
 from streams.formats.spool import Spool
+from streams.recent import Recent
 from streams.wire import BadEvent
 from ucd_core.errors import UcdError
 from ucd_core.text.markup import handles_in

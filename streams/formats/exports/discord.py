@@ -9,10 +9,10 @@ from streams.formats.documents import End, Record
 from streams.formats.exports.chats import Chat, Fields, Id, Time, read_document, read_parts
 from streams.formats.mapping import Namer, named_after
 from streams.formats.options import Item, Options
-from streams.formats.recent import Recent
 from streams.formats.rows import read_rows
 from streams.formats.source import Problem, Source
 from streams.formats.values import value_of
+from streams.recent import Recent
 from streams.wire import BadEvent
 
 _NOTICES = {

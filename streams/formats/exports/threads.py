@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from streams.events import Comment, Delete, Event, Follow, Post, Unfollow
 from streams.formats.exports.jetstream import FOLLOW, Commit, author_of, link_to
-from streams.formats.recent import Recent
+from streams.recent import Recent
 
 REMEMBERED = 500_000
 """A delete carries only a record's key, so this many posts and follows are kept in mind."""

@@ -9,8 +9,8 @@ from streams.detect.sessions.names import NOBODY
 from streams.formats.documents import ITEM
 from streams.formats.exports.chats import NAMES, Chat, Fields, Id, Time, read_document
 from streams.formats.options import Item, Options
-from streams.formats.recent import Recent
 from streams.formats.source import Source
+from streams.recent import Recent
 from streams.wire import BadEvent
 
 

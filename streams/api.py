@@ -15,8 +15,8 @@ from streams.settings import communities_of
 from streams.wire import BadEvent
 from ucd_core.bundle import load_model
 from ucd_core.config import Reading
+from ucd_core.devices import pick_device
 from ucd_core.errors import UcdError
-from ucd_core.model import pick_device
 
 __all__ = ["Alert", "BadEvent", "Detector", "Evidence", "UcdError"]
 

@@ -1,5 +1,6 @@
-"""Settings of the process, for the commands that score or fit."""
+"""Settings of the process, for the commands."""
 
+import atexit
 import gc
 import os
 import sys
@@ -14,10 +15,14 @@ def share_the_cores() -> None:
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
+def collect_seldom() -> None:
+    """Call first. Neither libraries nor sessions leave cycles worth looking for all the time."""
+    gc.set_threshold(50_000, 20, 100)
+    atexit.register(gc.freeze)  # or the last collection walks all of torch's objects
+
+
 def tune_interpreter() -> None:
     """Call once the libraries are loaded."""
     # Each torch operation lets go of the GIL, and by default waits 5 ms to get it back.
     sys.setswitchinterval(0.0005)
-    # Sessions hold no cycles, and walking them, or all of torch's objects, would stall scoring.
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 100)
+    gc.freeze()  # a walk of all of torch's objects would stall scoring

@@ -71,6 +71,7 @@ class Settings(BaseSettings):
     data_dir: Path = Path("ucd-data")
     device: Literal["auto", "cpu", "cuda"] = "auto"
     reader: Reading = "auto"
+    cores: int | None = Field(None, ge=1, le=256)
     threshold: float = Field(0.5, gt=0, lt=1)
     episode_gap: Seconds = 7 * DAY
     communities: dict[str, Community] = {}

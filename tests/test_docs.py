@@ -57,7 +57,8 @@ def test_the_tuning_pages_commands_and_the_producer_example_run(
         wait_for(lambda: any(a.aggressors == ["troll"] for a in cluster.alerts()), what="an alert")
 
 
-def test_the_readmes_alert_is_a_real_one():
+def test_the_readmes_alert_is_a_real_one(monkeypatch):
+    monkeypatch.setenv("ATEN_CPU_CAPABILITY", "default")  # so in float32, alike on every CPU
     (shown,) = re.findall(r"```json\n(.*?)```", PAGES[0].read_text(), re.S)
     real = msgspec.json.decode(ucd("demo").stdout.splitlines()[0], type=Alert)
     assert_same_alerts([msgspec.json.decode(shown, type=Alert)], [real])

@@ -4,6 +4,7 @@ What is read depends on each comment's text alone.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +45,10 @@ class Encoded(NamedTuple):
     def hostility(self) -> Floats:
         return self.cues[:, Cue.HOSTILITY]
 
+    def select(self, rows: Sequence[int]) -> "Encoded":
+        places = np.array(rows)
+        return Encoded(*(column[places] for column in self))
+
 
 def _second_opinion(skimmed: Floats, read: Floats) -> Floats:
     """What to add to the reader's hostility. The small network has more English words. Where both
@@ -71,7 +76,10 @@ class Cascade:
         return list(map(own_words, texts) if self._cleans else texts)
 
     def encode(self, texts: Sequence[str]) -> Encoded:
-        texts = self.own_words(texts)
+        rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+        return self._encode(self.own_words(list(rows))).select([rows[text] for text in texts])
+
+    def _encode(self, texts: list[str]) -> Encoded:
         skimmed = self._skim(texts)
         cues, read = skimmed.cues[:, :DOUBT].copy(), self._passed_on(skimmed)
         floors = np.zeros(len(texts), np.float32)
@@ -113,10 +121,17 @@ class Cascade:
 
     def weigh_words(self, texts: Sequence[str]) -> Iterator[list[tuple[str, float]]]:
         """Each text's words, with their shares in its hostility."""
-        rank = self._skim.tokenizer.rank
-        for words, attention, hostility in self._skim.weigh(self.own_words(texts)):
-            unknown = [at for at, w in enumerate(words) if rank(w) is None or not w.isascii()]
-            if self.reading != "off" and (unknown := unknown[:MOST_WEIGHED]):
-                hostility[unknown] = self._reader([words[at] for at in unknown])[:, Cue.HOSTILITY]
+        weighed = list(self._skim.weigh(self.own_words(texts)))
+        unknown = [self._unknown(each.words) for each in weighed]
+        asked = [each.words[at] for each, own in zip(weighed, unknown, strict=True) for at in own]
+        rated = iter(self._reader(asked)[:, Cue.HOSTILITY].tolist() if asked else ())
+        for (words, attention, hostility), own in zip(weighed, unknown, strict=True):
+            hostility[own] = list(islice(rated, len(own)))
             weights = attention + 2 * hostility
             yield list(zip(words, (weights / weights.sum()).tolist(), strict=True))
+
+    def _unknown(self, words: list[str]) -> list[int]:
+        """The places of the words that are the reader's to rate."""
+        rank = self._skim.tokenizer.rank
+        found = (at for at, word in enumerate(words) if not word.isascii() or rank(word) is None)
+        return list(islice(found, 0 if self.reading == "off" else MOST_WEIGHED))

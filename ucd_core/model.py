@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -13,21 +13,18 @@ from torch import Tensor
 from ucd_core.arrays import Flags, Floats, Halves, Ints
 from ucd_core.cascade import Cascade, Encoded
 from ucd_core.config import Config, Reading
-from ucd_core.errors import UcdError
 from ucd_core.nn import correction
 from ucd_core.nn.correction import Correction, traits_of
 from ucd_core.nn.energy import MOST_ENERGY_SHIFT, FrozenMixtures, patterns
-from ucd_core.nn.gae import Neighbourhoods
-from ucd_core.nn.han import Packing, exactly
+from ucd_core.nn.gru import Packing
+from ucd_core.nn.han import exactly
 from ucd_core.nn.mixture import Mixture
 from ucd_core.nn.network import MOST_HEAD_SHIFT, Network, Owners, Sessions
+from ucd_core.nn.subgraphs import Neighbourhoods
 from ucd_core.nn.threads import Threads
-from ucd_core.nn.turns import MOST_RISE
+from ucd_core.nn.turns import room_to_rise
 from ucd_core.skimmer import Skimmer
 from ucd_core.text.glossary import Glossary, Phrase
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Facts(msgspec.Struct, frozen=True, kw_only=True):
@@ -70,25 +67,6 @@ class Scored(NamedTuple):
     traits: Floats  # [sessions, ...]: what a correction reads. Empty in a model that can have none
 
 
-def pick_device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise UcdError("the device is set to cuda, but torch sees no GPU: set UCD_DEVICE=cpu")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
-
-
-def retry_on_oom(
-    work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]
-) -> list[Result]:
-    """`work(items)`, retried on smaller and smaller parts while the device runs out of memory."""
-    try:
-        return work(items) if items else []
-    except torch.OutOfMemoryError:
-        if len(items) == 1:
-            raise
-    middle = len(items) // 2
-    return retry_on_oom(work, items[:middle]) + retry_on_oom(work, items[middle:])
-
-
 class Model:
     """The network with its vocabulary, its frozen mixtures and, if it has one, the reader."""
 
@@ -110,17 +88,18 @@ class Model:
         self.skim = Skimmer(network, fingerprints, familiar, list(glossary.by_first_word))
         self.tokenizer = self.skim.tokenizer
         self.cascade = Cascade(self.skim, glossary, reading)
+        self.encoder: Callable[[Sequence[str]], Encoded] = self.cascade.encode  # or one ahead of it
 
     @property
     def config(self) -> Config:
         return self.network.config
 
-    @property
-    def most_rise(self) -> float:
+    def most_rise(self, objects: float = 1) -> float:
         """Under the default method, the most that a session's logit exceeds its pooled hostility,
-        unless a grave comment holds it up."""
+        unless a grave comment holds it up. `objects` is the highest of that cue in it."""
         taught = correction.MOST_RISE if self.facts.correction else 0
-        return MOST_RISE * self.config.reads_cues + MOST_HEAD_SHIFT + MOST_ENERGY_SHIFT + taught
+        turns = room_to_rise(objects) * self.config.reads_cues
+        return turns + MOST_HEAD_SHIFT + MOST_ENERGY_SHIFT + taught
 
     def with_words_of(self, other: "Model") -> "Model":
         """The same model, told the other's slang and phrases."""
@@ -135,7 +114,7 @@ class Model:
         return Model(self.network, *parts, facts, self.version, self.cascade.reading)
 
     def encode(self, texts: Sequence[str]) -> Encoded:
-        return self.cascade.encode(texts)
+        return self.encoder(texts)
 
     @torch.inference_mode()
     def sessions(self, batch: SessionBatch) -> tuple[Sessions, np.ndarray]:

@@ -4,7 +4,7 @@ A model depends on the reader only through the cues, so a fitted model does not 
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from functools import cache
 from pathlib import Path
 
@@ -13,13 +13,14 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from ucd_core.arrays import Floats
+from ucd_core.arrays import Floats, Ints, runs_within
 from ucd_core.errors import UcdError
-from ucd_core.nn.reader import OUTPUTS, QuantizedEmbedding, ReaderNetwork, by_length, cues_of
+from ucd_core.nn.int8 import quantized
+from ucd_core.nn.reader import OUTPUTS, QuantizedEmbedding, ReaderNetwork, cues_of
 from ucd_core.starter import READER
 from ucd_core.text.subwords import Subwords
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, WEIGHTS = "reader.json", "weights.safetensors"
 BATCH_TOKENS = {"cpu": 768, "cuda": 65_536}
 
@@ -43,12 +44,19 @@ class Reader:
 
     @torch.inference_mode()
     def logits(self, texts: Sequence[str]) -> torch.Tensor:
-        """[texts, OUTPUTS], on the CPU."""
-        tokens, logits = self.subwords(texts), torch.empty(len(texts), OUTPUTS, device="cpu")
-        limit = BATCH_TOKENS[self.network.positions.device.type]
-        for rows in by_length(np.array(list(map(len, tokens))), limit):
-            logits[rows] = self.network([tokens[at] for at in rows]).cpu()
-        return logits
+        """[texts, OUTPUTS], on the CPU. Nothing waits for a GPU until the end, so each part is
+        tokenised while it works on the part before."""
+        limit, sizes = BATCH_TOKENS[self.network.positions.device.type], _lengths(texts) + 8
+        by_size, rows, found = np.argsort(sizes), [], []
+        for part in runs_within(sizes[by_size], 16 * limit):
+            tokens = self.subwords([texts[at] for at in by_size[part].tolist()])
+            order = np.argsort(lengths := _lengths(tokens))
+            for batch in runs_within(lengths[order], limit):
+                found.append(self.network([tokens[at] for at in order[batch].tolist()]))
+            rows.append(by_size[part[order]])
+        if not found:
+            return torch.empty(0, OUTPUTS, device="cpu")
+        return torch.cat(found).cpu()[np.argsort(np.concatenate(rows))]
 
     def write(self, folder: Path) -> None:
         tensors = {
@@ -63,9 +71,13 @@ class Reader:
         (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
 
 
+def _lengths(items: Sequence[Sized]) -> Ints:
+    return np.fromiter(map(len, items), np.int64)
+
+
 @cache
-def load_reader(device: torch.device, folder: Path = READER) -> Reader:
-    """Every model of a process shares it."""
+def load_reader(device: torch.device, folder: Path = READER, in_integers: bool = True) -> Reader:
+    """Every model of a process shares it. Only an x86 CPU can run it `in_integers`."""
     try:
         manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=_Manifest)
         weights = (folder / WEIGHTS).read_bytes()
@@ -78,4 +90,6 @@ def load_reader(device: torch.device, folder: Path = READER) -> Reader:
     with torch.device("meta"):
         network = ReaderNetwork(QuantizedEmbedding())
     network.load_state_dict(tensors, assign=True)
-    return Reader(network.to(device, torch.float32), subwords)
+    network.mixed_precision = device.type == "cuda"
+    network.to(device, torch.float32)
+    return Reader(quantized(network) if in_integers else network, subwords)

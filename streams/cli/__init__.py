@@ -9,6 +9,7 @@ from streams.cli import explain, files, kafka, operator, tuning
 from streams.cli.options import Chosen, ConfigFile
 from streams.cli.reading import with_file_flags
 from streams.cli.text import escape_controls
+from streams.runtime import collect_seldom
 from ucd_core.errors import UcdError
 
 app = typer.Typer(
@@ -37,6 +38,7 @@ def ucd(config: ConfigFile = None) -> None:
 
 
 def main() -> None:
+    collect_seldom()
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         try:

@@ -71,8 +71,9 @@ def user(
         from streams.detect.alerting.policy import Policy
         from streams.offline.explain import account_from_events
 
-        settings, batches = settings_of(), reading.events(files)
-        account = account_from_events(model_of(settings, model), Policy.of(settings), batches, user)
+        scorer = model_of(settings := settings_of(), model)
+        batches = reading.events_for(scorer, files)
+        account = account_from_events(scorer, Policy.of(settings), batches, user)
     else:
         with control_of(broker) as control:
             from streams.bus.control.tables import people_involving

@@ -80,7 +80,8 @@ def scan(
 
             gatherer = Gatherer(run, kept, settings.refit_cool_down)
         refused = gatherer.on_problem if gatherer else lambda problem: None
-        for alerts in run.run(reading.events(files, progress, refused), judged):
+        batches = reading.events_for(run.pipeline.model, files, progress, refused)
+        for alerts in run.run(batches, judged):
             say_alerts(alerts, as_json)
             if gatherer:
                 gatherer.after_batch(alerts)
@@ -128,10 +129,10 @@ def fit(
     from streams.refit.verdicts import JudgedEvents, corrected
     from ucd_core.bundle import Bundle, load_model
     from ucd_core.config import Config
-    from ucd_core.model import pick_device
+    from ucd_core.devices import pick_device
 
-    settings, judged = settings_of(device=device), JudgedEvents(verdicts_in(verdicts))
-    policy = Policy.of(settings)
+    settings = settings_of(device=device)
+    policy, judged = Policy.of(settings), JudgedEvents(verdicts_in(verdicts))
     starter = load_model(device=pick_device(settings.device), reading="off")  # to window with
     config = Config(
         method=method,
@@ -192,8 +193,8 @@ def evaluate(
     judged = verdicts_in(verdicts)
     known = read_labels(labels, reading.encoding, of_instagram) if labels else labels_from(judged)
     with progress_bar() as progress:
-        batches = reading.events(files, progress)
-        metrics = measure(model_of(settings, model), Policy.of(settings), batches, known, judged)
+        batches = reading.events_for(scorer := model_of(settings, model), files, progress)
+        metrics = measure(scorer, Policy.of(settings), batches, known, judged)
     if as_json or not sys.stdout.isatty():
         return say_json([metrics])
     for name, value in msgspec.structs.asdict(metrics).items():
@@ -220,11 +221,10 @@ def drift(
     from streams.offline.scan import Scan
 
     settings = settings_of(device=device)
-    watched = DriftScan(
-        Scan(model_of(settings, model), Policy.of(settings)), settings.refit_cool_down
-    )
+    scorer = model_of(settings, model)
+    watched = DriftScan(Scan(scorer, Policy.of(settings)), settings.refit_cool_down)
     with progress_bar() as progress:
-        for found in watched.run(reading.events(files, progress)):
+        for found in watched.run(reading.events_for(scorer, files, progress)):
             say_json([found._asdict()])
 
 

@@ -77,7 +77,7 @@ def model_of(settings: "Settings", folder: Path | None) -> "Model":
 
     from streams.runtime import tune_interpreter
     from ucd_core.bundle import load_model
-    from ucd_core.model import pick_device
+    from ucd_core.devices import pick_device
 
     torch.set_num_threads(1)  # scoring's operations are too small to gain from more
     model = load_model(folder, pick_device(settings.device), settings.reader)

@@ -1,18 +1,20 @@
 """Events from the files named on the command line, and the flags that say how to read them."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 from typer import Argument, Option
 
+from streams.cli.options import settings_of
 from ucd_core.progress import Progress, silent
 
 if TYPE_CHECKING:
     from streams.events import Event
     from streams.formats.source import Problem
+    from ucd_core.model import Model
 
 Files = Annotated[
     list[str],
@@ -87,6 +89,20 @@ class FileFlags:
         columns, zone = columns_from(self.columns or []), zone_called(self.timezone)
         options = Options(self.form, self.encoding, columns, self.dates, zone)
         return read_events(files, options, refuse, progress)
+
+    def events_for(
+        self,
+        model: "Model",
+        files: list[str],
+        progress: Progress = silent,
+        on_problem: Callable[["Problem"], None] = lambda problem: None,
+    ) -> Iterable[Sequence["Event"]]:
+        """The same, for a model that is going to encode all of them."""
+        from streams.formats.source import is_pipe
+        from streams.offline.cores import on_cores
+
+        batches, live = self.events(files, progress, on_problem), any(map(is_pipe, files))
+        return on_cores(model, batches, settings_of().cores, live)
 
 
 def with_file_flags(command: Callable[..., None]) -> Callable[..., None]:

@@ -87,12 +87,13 @@ def threshold(
     from streams.formats.labels import read_labels
     from streams.offline.threshold import advise
 
-    settings, judged = settings_of(reader=reader, broker=broker), verdicts_in(verdicts)
+    settings = settings_of(reader=reader, broker=broker)
+    judged = verdicts_in(verdicts)
     known = read_labels(labels, reading.encoding) if labels else {}
     with progress_bar() as progress:
         if files:
             scorer, policy = model_of(settings, model), Policy.of(settings)
-            batches = reading.events(files, progress)
+            batches = reading.events_for(scorer, files, progress)
         else:
             from streams.bus.admin import explain, recent, workers
             from streams.bus.control.tables import judged_reviews
@@ -100,7 +101,11 @@ def threshold(
             with control_of(broker) as control:
                 progress("replaying recent traffic", 0, 0)
                 heard = list(filter(None, workers.heartbeats(control).values()))
-                scorer = model_of(settings, model) if model else explain.live_model(control)
+                scorer = (
+                    model_of(settings, model)
+                    if model
+                    else explain.live_model(control, settings.device, settings.reader)
+                )
                 policy = explain.live_policy(control, heard)
                 batches = recent.recent_events(control, events)
                 judged += [each.verdict for each in judged_reviews(control) if each.verdict]

@@ -1,20 +1,18 @@
 """Erased users: known only by a keyed hash of their id, and the time of the erasure."""
 
 import math
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import msgspec
 
+from streams.detect.graph.follows import Graph
 from streams.detect.incidents.case import withdraw
 from streams.detect.sessions.names import NOBODY
 from streams.detect.sessions.updates import mentions_of
 from streams.detect.sessions.window import Session
-from streams.events import Comment, Event, Follow, GraphEvent, Post, Unfollow
+from streams.events import Comment, Event, Follow, GraphEvent, Post, Profile, Unfollow
 from streams.stored import digest
 
-if TYPE_CHECKING:  # it loads torch, which most of the operator's commands can do without
-    from streams.detect.graph.follows import Graph
+MOST_REMEMBERED = 500_000
 
 
 def _dated(ts: float, now: float) -> float:
@@ -32,6 +30,7 @@ class Erasures:
         self, key: bytes = b"", times: dict[str, float] | None = None, serial: int = -1
     ) -> None:
         self._key, self._times, self.serial = key, times or {}, serial
+        self._others: set[str] = set()  # ids that were hashed, and are of nobody erased
         self._latest = max(self._times.values(), default=-math.inf)
         self.stamp = bytes.fromhex(digest(key, f"{serial} {self._latest}"))[:8] if times else b""
 
@@ -40,7 +39,17 @@ class Erasures:
 
     def until(self, user: str | None) -> float | None:
         """When the user was erased, if they were."""
-        return self._times.get(digest(self._key, user)) if user else None
+        if not user or user in self._others:
+            return None
+        if (until := self._times.get(digest(self._key, user))) is None:
+            if len(self._others) >= MOST_REMEMBERED:
+                self._others = set()
+            self._others.add(user)
+        return until
+
+    def among(self, users: set[str]) -> set[str]:
+        """Those who have ever been erased."""
+        return {user for user in users - self._others if self.until(user) is not None}
 
     def covers(self, user: str | None, ts: float) -> bool:
         """Whether what the user did at `ts` is erased."""
@@ -78,16 +87,23 @@ class Erasures:
         return text
 
     def covers_edge(self, stored: GraphEvent, now: float) -> bool:
-        return self.screen(stored, _dated(stored.ts, now)) is None
+        target = None if isinstance(stored, Profile) else stored.target_id
+        if stored.user_id in self._others and target in self._others:
+            return False
+        return any(self._covers_stored(user, stored.ts, now) for user in (stored.user_id, target))
 
-    def rebuild(self, graph: "Graph", stored: Iterable[GraphEvent], now: float) -> None:
-        """Apply stored edges to a graph, less the erased ones that compaction has yet to drop."""
-        for event in stored:
-            if not (self._times and self.covers_edge(event, now)):
-                graph.apply(event)
+    def spared(self, stored: list[GraphEvent], now: float) -> list[GraphEvent]:
+        """Stored edges, less the erased ones that compaction has yet to drop."""
+        if self._times:
+            users = {event.user_id for event in stored}
+            if self.among(users | {e.target_id for e in stored if not isinstance(e, Profile)}):
+                return [event for event in stored if not self.covers_edge(event, now)]
+        return stored
 
     def scrub(self, session: Session, now: float) -> bool:
         """Remove erased users from a session. True if there were any."""
+        if not self.among(session.users()):
+            return False
         covered = self._covers_stored
         changed = withdraw(session, lambda remark: covered(remark.user_id, remark.ts, now))
         for entry in list(session.window):
@@ -113,7 +129,7 @@ class Erasures:
                 episode.opener, changed = None, True
         return changed
 
-    def scrub_graph(self, graph: "Graph", now: float) -> None:
+    def scrub_graph(self, graph: Graph, now: float) -> None:
         for user in list(graph.users()):
             if (until := self.until(user)) is not None:
                 graph.erase(user, until, now)

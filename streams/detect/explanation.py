@@ -82,12 +82,12 @@ def explanation_of(pipeline: Pipeline, session: Session) -> Explanation:
     quoted = [
         Quoted(
             Evidence(e.comment_id, e.user_id, e.text, 0, []),
-            as_read(whole.window, e, model),
+            as_read(whole.window, e, model.tokenizer.rank),
             policy.rules,
         )
         for e in whole.window
     ]
-    pipeline.scorer.run(add_words(quoted, model))
+    pipeline.scorer.run(add_words(quoted, model.tokenizer.rank))
     steps = [
         Step(
             e.comment_id,

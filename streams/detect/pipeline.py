@@ -144,7 +144,7 @@ class Pipeline:
             for _, alert in decided
             for item in alert.evidence
         ]
-        yield from add_words(quoted, self.model)
+        yield from add_words(quoted, self.model.tokenizer.rank)
         return decided
 
     def review(self, sessions: Sequence[Session]) -> Steps[list[Alert]]:

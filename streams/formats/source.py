@@ -24,10 +24,13 @@ else:
 BLOCK = 1 << 20
 _WINDOW = {int(zstd.DecompressionParameter.window_log_max): 31}  # 2 GB, as in the Reddit dumps
 _NOT_TEXT = {
-    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "UTF-32: pass --encoding utf-32",
-    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "UTF-16: pass --encoding utf-16",
-    (b"\x1f\x8b", b"\x28\xb5\x2f\xfd"): "compressed: unpack it, or end its name with .gz or .zst",
-    (b"PK\x03\x04",): "a zip archive or a workbook: unpack it, or save it as CSV",
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): ("UTF-32", "pass --encoding utf-32"),
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): ("UTF-16", "pass --encoding utf-16"),
+    (b"\x1f\x8b", b"\x28\xb5\x2f\xfd"): (
+        "compressed",
+        "unpack it, or end its name with .gz or .zst",
+    ),
+    (b"PK\x03\x04",): ("a zip archive or a workbook", "unpack it, or save it as CSV"),
 }
 NAME_THE_ENCODING = "save the file as UTF-8, or name its encoding, as in --encoding cp1252"
 
@@ -62,6 +65,7 @@ class Source:
         self.name = "standard input" if path == "-" else path
         self.is_pipe = is_pipe(path)
         self.unit = "line"
+        self.takes_encoding = True  # whether --encoding applies to it
         self.drained = False
         """Whether the record given last was the last that could be had without waiting."""
         self._raw, self._stream, self._encoding = raw, stream, encoding
@@ -81,17 +85,23 @@ class Source:
         return Problem(self.name, line, str(reason), self.unit)
 
     def not_utf8(self, line: int) -> UcdError:
-        return UcdError(f"{self.name}: line {line} is not UTF-8: {NAME_THE_ENCODING}")
+        return UcdError(
+            f"{self.name}: line {line} is not UTF-8: {self._or_save(NAME_THE_ENCODING)}"
+        )
+
+    def _or_save(self, advice: str) -> str:
+        return advice if self.takes_encoding or "--encoding" not in advice else "save it as UTF-8"
 
     @cached_property
     def start(self) -> bytes:
         """The first block, which `blocks` and `lines` still give."""
         block = next(filter(None, self._decoded), b"")
-        for marks, kind in _NOT_TEXT.items():
+        for marks, (kind, advice) in _NOT_TEXT.items():
             if block.startswith(marks):
-                raise UcdError(f"{self.name} is {kind}")
+                raise UcdError(f"{self.name} is {kind}: {self._or_save(advice)}")
         if block[:8].replace(b"\0", b"").isascii() and 3 < block[:8].count(0) < 7:
-            raise UcdError(f"{self.name} is not UTF-8: try --encoding utf-16-le or utf-16-be")
+            advice = self._or_save("try --encoding utf-16-le or utf-16-be")
+            raise UcdError(f"{self.name} is not UTF-8: {advice}")
         return block.removeprefix(codecs.BOM_UTF8)
 
     def expect_content(self) -> None:

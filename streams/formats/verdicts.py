@@ -17,6 +17,7 @@ def read_verdicts(path: str) -> list[Verdict]:
     """One bad record refuses the file."""
     found = []
     with open_source(path) as source:
+        source.takes_encoding = False
         if is_table(path):
             items = converted(source, read_rows(source, Verdict.__struct_fields__), _in_row)
         else:

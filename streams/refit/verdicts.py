@@ -33,8 +33,9 @@ class JudgedEvents:
 
     def kept_from(self, batches: Iterable[Sequence[Event]]) -> Iterator[Sequence[Event]]:
         for events in batches:
-            said = (event for event in events if not isinstance(event, GraphEvent))
-            self._batches.append([event for event in said if event.session_id in self._sessions])
+            if self._sessions:
+                said = (event for event in events if not isinstance(event, GraphEvent))
+                self._batches.append([e for e in said if e.session_id in self._sessions])
             yield events
 
     def examples(self, model: Model, policy: Policy, graph: Graph) -> Examples:

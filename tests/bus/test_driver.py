@@ -7,7 +7,9 @@ import aiokafka.consumer.fetcher
 import aiokafka.consumer.group_coordinator
 import aiokafka.consumer.subscription_state
 import faust.stores.rocksdb
+import faust.tables.manager
 import faust.tables.recovery
+import faust.transport.conductor
 import faust.transport.consumer
 import faust.transport.drivers.aiokafka
 import pytest
@@ -15,6 +17,8 @@ import pytest
 READ = {
     faust.transport.consumer: "ea232dca6b71",
     faust.transport.drivers.aiokafka: "aed1bce0b0d9",
+    faust.transport.conductor: "5d67a8115d0d",
+    faust.tables.manager: "528448a72514",
     faust.tables.recovery: "e6cada29f7af",
     faust.stores.rocksdb: "72e87c9e4af0",
     aiokafka.consumer.subscription_state: "1fe3b1b52e7b",

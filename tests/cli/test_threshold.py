@@ -6,6 +6,7 @@ import pytest
 from streams.detect.alerting.policy import Policy
 from streams.detect.pipeline import Pipeline
 from streams.events import Comment
+from streams.formats.verdicts import read_verdicts
 from streams.offline.threshold import advise
 from streams.settings import DAY, communities_of
 from tests.support import attacks
@@ -59,3 +60,11 @@ def test_files_take_rules_and_verdicts_and_explain_takes_an_alerts_id(starter, t
     assert "Rule, threshold: 0.2" in told and "(rule always: teapot)" in told
     measured = json.loads(ucd("evaluate", events, "--verdicts", verdicts, reader="off").stdout)
     assert (measured["sessions"], measured["false_alarm_rate"]) == (1, 1)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_verdicts_in_another_encoding_are_not_sent_to_a_flag_that_misses_them(tmp_path, encoding):
+    rows = "incident_id,session_id,verdict,ts\nabc,café,harmless,1\n"
+    (path := tmp_path / "v.csv").write_text(rows, encoding)
+    with pytest.raises(UcdError, match=r"save it as UTF-8$"):
+        read_verdicts(str(path))

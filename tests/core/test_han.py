@@ -1,7 +1,9 @@
 import numpy as np
 import torch
+from torch.nn.utils.rnn import PackedSequence
 
-from ucd_core.nn.han import SEGMENT, AttentiveGru, Packing, Segments, attend
+from ucd_core.nn.gru import BiGru, Packing
+from ucd_core.nn.han import SEGMENT, AttentiveGru, Segments, attend
 
 
 def test_a_packed_batch_equals_equations_1_and_2_on_each_sequence_alone():
@@ -54,3 +56,15 @@ def test_attention_is_pygs_softmax_and_scatter():
     values, scores, groups = torch.randn(30, 4), 9 * torch.randn(30), torch.arange(30) % 7
     expected = scatter(values * softmax(scores, groups)[:, None], groups)
     torch.testing.assert_close(attend(values, scores, groups, 7)[0], expected)
+
+
+def test_the_stepwise_gru_has_torchs_states_and_gradients():
+    torch.manual_seed(0)
+    gru, lengths = BiGru(6, 5), np.random.default_rng(0).integers(1, 12, 40)
+    items, packing = torch.randn(lengths.sum(), 6, requires_grad=True), Packing(lengths)
+    theirs = gru(PackedSequence(items, torch.from_numpy(packing.sizes)))[0].data
+    ours, weights = gru.read(items, packing), torch.randn_like(theirs)
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(each, [items, *gru.parameters()], weights) for each in (ours, theirs))
+    )

@@ -8,7 +8,8 @@ import torch
 from streams.detect.graph.follows import NEIGHBOURS, Graph
 from streams.events import Follow, Profile, Unfollow
 from ucd_core.config import Config
-from ucd_core.nn.gae import Nodes, UserEncoder, WholeGraph
+from ucd_core.nn.gae import UserEncoder
+from ucd_core.nn.subgraphs import Nodes, WholeGraph
 from ucd_core.training.graph import GraphTask
 
 
@@ -60,6 +61,25 @@ def test_order_and_repeats_do_not_matter_even_above_the_cap(encoder):
         for g in map(built, (events, shuffled))
     )
     torch.testing.assert_close(first, second)
+
+
+@pytest.mark.parametrize("users", [20, 70])
+def test_a_graph_that_was_loaded_at_once_is_the_same_and_goes_on_the_same(encoder, users):
+    events = churn(users, 9000)
+    stored = [*events[5000::-1], Profile(1.0, "3", followers=900), Follow(1.0, "4", "4")]
+    loaded, applied = Graph(), built(stored)
+    for part in stored[:100], [], stored[100:]:
+        loaded.load(part)
+    loaded.index()
+    names = list(map(str, range(users)))
+    for later in [], events[4000:]:
+        seen = []
+        for graph in loaded, applied:
+            list(map(graph.apply, later))
+            graph.erase("7", 8000, 9000) if later else None
+            seen.append(encoder(graph.around(list(map(graph.node, names)))))
+        torch.testing.assert_close(*seen)
+        assert all(loaded.follows(a, b) == applied.follows(a, b) for a in names for b in names)
 
 
 def test_a_hub_has_a_bounded_sample_and_its_true_degree():

@@ -3,16 +3,16 @@
 Sequences lie end to end in one tensor with their lengths beside it. Nothing is padded.
 """
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import PackedSequence
 
 from ucd_core.arrays import Ints, offsets
 from ucd_core.config import Config
+from ucd_core.nn.gru import BiGru, Packing, tanh
 from ucd_core.text.tokens import Tokens
 
 SEGMENT = 32
@@ -21,6 +21,8 @@ SEGMENT = 32
 
 def exactly() -> AbstractContextManager[None]:
     """cuDNN's default TF32 would move GRU outputs by about 1e-3 between batch shapes."""
+    if not torch.cuda.is_initialized():
+        return nullcontext()
     return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
 
 
@@ -49,18 +51,6 @@ def attend(values: Tensor, scores: Tensor, groups: Tensor, count: int) -> tuple[
     return summed / total[:, None], total.log() + top
 
 
-class Packing:
-    """The time-major order in which a GRU reads sequences of the given lengths."""
-
-    def __init__(self, lengths: Ints) -> None:
-        longest_first = np.argsort(-lengths, kind="stable")
-        self.count = len(lengths)
-        self.sizes = self.count - np.cumsum(np.bincount(lengths))[:-1]
-        step = np.repeat(np.arange(len(self.sizes)), self.sizes)
-        self.sequence = longest_first[np.arange(len(step)) - offsets(self.sizes)[step]]
-        self.source = offsets(lengths)[self.sequence] + step
-
-
 class Attended(NamedTuple):
     """What an attentive GRU made of its sequences."""
 
@@ -75,13 +65,13 @@ class AttentiveGru(nn.Module):
 
     def __init__(self, inputs: int, hidden: int) -> None:
         super().__init__()
-        self.gru = nn.GRU(inputs, hidden, bidirectional=True)
+        self.gru = BiGru(inputs, hidden)
         self.project = nn.Linear(2 * hidden, hidden)
         self.context = nn.Linear(hidden, 1, bias=False)
 
     def forward(self, packed: Tensor, packing: Packing) -> Attended:
-        states = self.gru(PackedSequence(packed, torch.from_numpy(packing.sizes)))[0].data
-        scores = self.context(self.project(states).tanh()).squeeze(1)
+        states = self.gru.read(packed, packing)
+        scores = self.context(tanh(self.project(states))).squeeze(1)
         groups = indices(packing.sequence, states)
         return Attended(*attend(states, scores, groups, packing.count), states, scores)
 

@@ -10,7 +10,8 @@ from ucd_core.arrays import Flags
 from ucd_core.config import Config
 from ucd_core.cues import SKIMMED, Cue
 from ucd_core.nn.gae import UserEncoder
-from ucd_core.nn.han import AttentiveGru, Packing, Segments, WordEncoder, attend, group_max, indices
+from ucd_core.nn.gru import Packing
+from ucd_core.nn.han import AttentiveGru, Segments, WordEncoder, attend, group_max, indices
 from ucd_core.nn.threads import CONTEXT, Threads
 from ucd_core.nn.turns import TurnNetwork
 from ucd_core.text.tokens import Tokens

@@ -1,12 +1,14 @@
 """The reader: the first layers of a pretrained multilingual BERT, fine-tuned to give the cues."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from ucd_core.arrays import Ints
+from ucd_core.arrays import Ints, spans
 from ucd_core.cues import Cue
 from ucd_core.text.subwords import MOST_TOKENS
 
@@ -37,44 +39,88 @@ class QuantizedEmbedding(nn.Module):
         self.register_buffer("vectors", torch.empty(groups, CODES, CODE_WIDTH))
 
     def forward(self, ids: Tensor) -> Tensor:
-        groups = torch.arange(len(self.vectors), device=ids.device)
-        return self.vectors[groups, self.codes[ids].long()].flatten(-2)
+        firsts = torch.arange(len(self.vectors), device=ids.device) * CODES
+        codes = self.codes.index_select(0, ids) + firsts
+        return functional.embedding(codes, self.vectors.flatten(0, 1)).flatten(1)
+
+
+class Runs:
+    """Texts that lie end to end in a tensor, as runs of neighbours that have the same length.
+
+    No text is padded, so that its sums are made in the same order in any batch.
+    """
+
+    def __init__(self, lengths: Ints) -> None:
+        self._shapes = [(len(list(run)), length) for length, run in groupby(lengths.tolist())]
+        self._sizes = [count * length for count, length in self._shapes]
+
+    def split(self, states: Tensor) -> Iterator[Tensor]:
+        """From [tokens, width] to each run's [texts, length, width]."""
+        for shape, part in zip(self._shapes, states.split(self._sizes), strict=True):
+            yield part.view(*shape, -1)
+
+
+class Layer(nn.Module):
+    """h = norm(h + attention(h)); h = norm(h + contract(gelu(expand(h))))."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.project = nn.Linear(WIDTH, 3 * WIDTH)  # queries, keys and values
+        self.merge = nn.Linear(WIDTH, WIDTH)
+        self.expand, self.contract = nn.Linear(WIDTH, INNER), nn.Linear(INNER, WIDTH)
+        self.norm1, self.norm2 = nn.LayerNorm(WIDTH, 1e-12), nn.LayerNorm(WIDTH, 1e-12)
+
+    def forward(self, states: Tensor, runs: Runs) -> Tensor:
+        attended = [
+            functional.scaled_dot_product_attention(
+                *run.unflatten(2, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
+            )
+            .transpose(1, 2)
+            .flatten(0, 1)
+            for run in runs.split(self.project(states))
+        ]
+        states = self.norm1(states + self.merge(torch.cat(attended).flatten(1)))
+        found: Tensor = self.norm2(states + self.contract(functional.gelu(self.expand(states))))
+        return found
 
 
 class ReaderNetwork(nn.Module):
     """h = BERT(tokens); outputs = W [mean(h), max(h)] + b."""
+
+    mixed_precision = False
+    """Whether it multiplies in half precision. It always adds up and norms in full."""
 
     def __init__(self, embedding: nn.Module) -> None:
         super().__init__()
         self.embedding = embedding
         self.positions = nn.Parameter(torch.empty(MOST_TOKENS, WIDTH))
         self.norm = nn.LayerNorm(WIDTH, 1e-12)
-        self.layers = nn.ModuleList(
-            nn.TransformerEncoderLayer(WIDTH, HEADS, INNER, 0, "gelu", 1e-12, batch_first=True)
-            for _ in range(LAYERS)
-        )
+        self.layers = nn.ModuleList(Layer() for _ in range(LAYERS))
         self.head = nn.Linear(2 * WIDTH, OUTPUTS)
 
     def forward(self, texts: Sequence[Sequence[int]]) -> Tensor:
-        """Logits [texts, OUTPUTS], for texts of about the same length."""
+        """Logits [texts, OUTPUTS]. It is quickest if the texts are in order of length."""
         logits: Tensor = self.head(self.represent(texts))
         return logits
 
     def represent(self, texts: Sequence[Sequence[int]]) -> Tensor:
         """[texts, 2 * WIDTH]."""
-        lengths = np.array(list(map(len, texts)))
-        present = np.arange(lengths.max()) < lengths[:, None]
-        ids = np.zeros(present.shape, np.int64)
-        ids[present] = np.concatenate(texts)
-        tokens, padding = (
-            torch.as_tensor(a, device=self.positions.device) for a in (ids, ~present)
-        )
-        states = self.norm(self.embedding(tokens) + self.positions[: lengths.max()])
-        for layer in self.layers:
-            states = layer(states, src_key_padding_mask=None if present.all() else padding)
-        padding = padding[..., None]
-        mean = states.masked_fill(padding, 0).sum(1) / (~padding).sum(1)
-        return torch.cat([mean, states.masked_fill(padding, -9).amax(1)], 1)
+        states, runs = self.states(texts)
+        return torch.cat([torch.cat([run.mean(1), run.amax(1)], 1) for run in runs.split(states)])
+
+    def states(self, texts: Sequence[Sequence[int]]) -> tuple[Tensor, Runs]:
+        """[tokens, WIDTH]. Nothing here waits for a GPU, as a copy from unpinned memory would."""
+        device, lengths = self.positions.device, np.array(list(map(len, texts)))
+        places = spans(np.zeros_like(lengths), lengths)
+        tokens = torch.from_numpy(np.stack([np.concatenate(texts), places]))
+        if device.type == "cuda":
+            tokens = tokens.pin_memory().to(device, non_blocking=True)
+        states = self.norm(self.embedding(tokens[0]) + self.positions.index_select(0, tokens[1]))
+        runs = Runs(lengths)
+        with torch.autocast(device.type, torch.float16, enabled=self.mixed_precision):
+            for layer in self.layers:
+                states = layer(states, runs)
+        return states, runs
 
 
 def cues_of(logits: Tensor) -> Tensor:

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from ucd_core.bundle import Bundle
+from ucd_core.devices import pick_device
 from ucd_core.errors import UcdError
-from ucd_core.model import pick_device
 from ucd_core.reader import load_reader
 from ucd_core.starter import READER, STARTER
 from ucd_core.starter.build import Build

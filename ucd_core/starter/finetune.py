@@ -25,7 +25,7 @@ BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 RATE, EMBEDDING_RATE, BIAS_RATE, WARM_UP = 1.2e-4, 1.5e-4, 3e-3, 0.03
 GROUP_TOKENS, GROUPS = 250, 4
-"""A step has this many groups, each of one length, so that little is padded."""
+"""A step has this many groups, each of about one length."""
 WEIGHTS: dict[int, float] = {
     **dict.fromkeys((OFFENSIVE, ABUSIVE, Cue.AIMED), 1.0),
     **dict.fromkeys((Cue.GRAVE, Cue.DEFENDS), 0.6),
@@ -33,10 +33,10 @@ WEIGHTS: dict[int, float] = {
     **dict.fromkeys((Cue.ADDRESSED, *CATEGORIES), 0.2),
 }
 _PARTS = {
-    "self_attn.out_proj": "attention.output.dense",
+    "merge": "attention.output.dense",
     "norm1": "attention.output.LayerNorm",
-    "linear1": "intermediate.dense",
-    "linear2": "output.dense",
+    "expand": "intermediate.dense",
+    "contract": "output.dense",
     "norm2": "output.LayerNorm",
 }
 
@@ -58,7 +58,7 @@ def pretrained() -> Reader:
         state[f"norm.{kind}"] = bert[f"embeddings.LayerNorm.{kind}"]
         for n in range(reader.LAYERS):
             layer = f"encoder.layer.{n}"
-            state[f"layers.{n}.self_attn.in_proj_{kind}"] = torch.cat(
+            state[f"layers.{n}.project.{kind}"] = torch.cat(
                 [
                     bert[f"{layer}.attention.self.{part}.{kind}"]
                     for part in ("query", "key", "value")

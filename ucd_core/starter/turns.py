@@ -10,7 +10,8 @@ import torch
 from ucd_core.arrays import offsets, spans
 from ucd_core.cues import Cue
 from ucd_core.model import Model
-from ucd_core.nn.han import Packing, indices
+from ucd_core.nn.gru import Packing
+from ucd_core.nn.han import indices
 from ucd_core.nn.pooling import grave_floor, pooled
 from ucd_core.nn.threads import Thread
 from ucd_core.nn.turns import TurnNetwork, turns_of

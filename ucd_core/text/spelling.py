@@ -17,7 +17,7 @@ _LEET = [str.maketrans("0134578@$!|€+", f"o{one}eastbasilet") for one in "il"]
 _SPACED = re.compile(r"(?<![\w'*])[a-z0-9@$](?:[ ._\-/]{1,3}[a-z0-9@$](?![\w'*])){2,}")
 _MAYBE_SPACED = re.compile(r"[ ._\-/][^ ._\-/][ ._\-/]{1,3}[^ ._\-/][ ._\-/]")
 _SEPARATORS = str.maketrans("", "", " ._-/")
-_RUN = re.compile(r"(.)\1*")
+_RUN = re.compile(r"(.)\1+")
 _LATIN = re.compile("[a-z]")
 
 
@@ -98,8 +98,10 @@ def respell(word: str, rank: Rank) -> str | None:
     """The commonest known word that an unknown one could stand for."""
     if not _LATIN.search(word):
         return None
-    word = word.translate(_LOOKALIKES)
-    forms = {word.translate(table) for table in _LEET}
+    if word.isascii() and word.isalpha():
+        forms = {word}
+    else:
+        forms = {word.translate(_LOOKALIKES).translate(table) for table in _LEET}
     for guesses in forms, (guess for form in forms for guess in _unstretched(form)):
         if known := [(place, guess) for guess in guesses if (place := rank(guess)) is not None]:
             return min(known)[1]
@@ -107,7 +109,8 @@ def respell(word: str, rank: Rank) -> str | None:
 
 
 def _unstretched(word: str) -> Iterator[str]:
-    runs = [run[0] for run in _RUN.finditer(word)]
-    if len(runs) <= LONGEST_WORD:
-        choices = [(run[0], run[:2]) if len(run) > 1 else (run,) for run in runs]
+    """With each run of one letter cut to one or two."""
+    parts = _RUN.split(word)  # a run's letter is at each odd place
+    if len(parts) > 1 and sum(map(len, parts)) <= LONGEST_WORD:
+        choices = [(part, 2 * part) if at % 2 else (part,) for at, part in enumerate(parts)]
         yield from map("".join, itertools.islice(itertools.product(*choices), 64))

@@ -5,9 +5,11 @@ character n-grams. The vocabulary holds 32-bit fingerprints and no strings.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import cache, reduce
+from operator import iadd
+from typing import TypeVar
 from zlib import crc32
 
 import numpy as np
@@ -27,6 +29,8 @@ _WORD = re.compile(rf"\$?{_LETTER}+(?:[*@$!|]{{1,4}}{_LETTER}+)*(?:\*{{2,}}|\$+)
 _PART = re.compile(rf"{_LETTER}+|(\S)\1*")
 _HANDLE = re.compile(r"@\w[\w.\-]*")
 _LINK = re.compile(r"(?:https?://|www\.)[!-~]*")
+
+Value = TypeVar("Value")
 
 
 def fingerprint(word: str) -> int:
@@ -62,6 +66,8 @@ class Splitter:
     def _words(self, chunk: str) -> list[str]:
         if chunk.isascii() and chunk.isalpha():
             return self._read(chunk)
+        if chunk.isascii() and chunk[-1] in ".,?" and chunk[:-1].isalpha() and chunk != "www.":
+            return [*self._read(chunk[:-1]), chunk[-1]]
         if special := _LINK.match(chunk) or _HANDLE.match(chunk):
             return [HANDLE if chunk[0] == "@" else LINK, *self._pieces(chunk[special.end() :])]
         return self._pieces(chunk)
@@ -84,6 +90,19 @@ class Splitter:
         return [part[1] or part[0][:LONGEST_WORD] for part in _PART.finditer(word)]
 
 
+class _Memo(dict[str, Value]):
+    """Works out what it lacks, and keeps that if the key is no longer than a word."""
+
+    def __init__(self, work: Callable[[str], Value]) -> None:
+        self._work = work
+
+    def __missing__(self, key: str) -> Value:
+        value = self._work(key)
+        if len(key) <= LONGEST_WORD:
+            self[key] = value
+        return value
+
+
 class Tokenizer(Splitter):
     """Caches each whitespace-separated chunk, so a word is analysed once."""
 
@@ -91,43 +110,38 @@ class Tokenizer(Splitter):
         rows = {mark: row for row, mark in enumerate(fingerprints)}
         super().__init__(lambda word: rows.get(crc32(word.encode())))
         self._gram_buckets = gram_buckets
+        self._chunks, self._ids = _Memo(self._ids_of), _Memo(self._id_of)
         self.forget()
 
     def forget(self) -> None:
         """Drop every cached piece of text."""
-        self._chunks: dict[str, tuple[int, ...]] = {}
-        self._unknown: dict[str, int] = {}
-        self._grams = np.zeros((1024, GRAMS), np.int64)
+        self._chunks.clear()
+        self._ids.clear()
+        self._grams, self._unknown = np.zeros((1024, GRAMS), np.int64), 0
 
     def __call__(self, texts: Sequence[str]) -> Tokens:
-        if max(len(self._chunks), len(self._unknown)) > CACHED_CHUNKS:
+        if max(len(self._chunks), self._unknown) > CACHED_CHUNKS:
             self.forget()
-        cached, learn = self._chunks.get, self._learn
         ids: list[int] = []
-        ends = [0]
+        ends, ids_of = [0], self._chunks.__getitem__
         for text in texts:
-            ids.extend(chain.from_iterable([cached(c) or learn(c) for c in self._split(text)]))
+            reduce(iadd, map(ids_of, self._split(text)), ids)
             if len(ids) == ends[-1]:
-                ids.append(self._id(EMPTY))
+                ids.append(self._ids[EMPTY])
             ends.append(len(ids))
-        return Tokens(np.array(ids, np.int64), np.diff(ends), self._grams)
+        return Tokens(np.fromiter(ids, np.int64, len(ids)), np.diff(ends), self._grams)
 
-    def _learn(self, chunk: str) -> tuple[int, ...]:
-        ids = tuple([self._id(token_of(word)) for word in self._words(chunk)])
-        if len(chunk) <= LONGEST_WORD:
-            self._chunks[chunk] = ids
-        return ids
+    def _ids_of(self, chunk: str) -> tuple[int, ...]:
+        return tuple(map(self._ids.__getitem__, self._words(chunk)))
 
-    def _id(self, word: str) -> int:
-        row = self.rank(word)
-        if row is not None:
+    def _id_of(self, word: str) -> int:
+        if (row := self.rank(word := token_of(word))) is not None:
             return row
-        if word not in self._unknown:
-            row = self._unknown[word] = len(self._unknown)
-            if row == len(self._grams):
-                self._grams = np.concatenate([self._grams, np.zeros_like(self._grams)])
-            self._grams[row] = gram_ids(word, self._gram_buckets)
-        return -1 - self._unknown[word]
+        if self._unknown == len(self._grams):
+            self._grams = np.concatenate([self._grams, np.zeros_like(self._grams)])
+        self._grams[self._unknown] = gram_ids(word, self._gram_buckets)
+        self._unknown += 1
+        return -self._unknown
 
 
 def token_of(word: str) -> str:
@@ -138,5 +152,10 @@ def token_of(word: str) -> str:
 def gram_ids(word: str, buckets: int) -> list[int]:
     """`GRAMS` hashed 3- and 4-grams, spread evenly over the word."""
     data = f"<{word}>".encode()
-    grams = [data[at : at + size] for size in (3, 4) for at in range(len(data) - size + 1)]
-    return [crc32(grams[slot * len(grams) // GRAMS]) % buckets for slot in range(GRAMS)]
+    return [crc32(data[gram]) % buckets for gram in _grams_in(len(data))]
+
+
+@cache
+def _grams_in(length: int) -> list[slice]:
+    grams = [slice(at, at + size) for size in (3, 4) for at in range(length - size + 1)]
+    return [grams[slot * len(grams) // GRAMS] for slot in range(GRAMS)]

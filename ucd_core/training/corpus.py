@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ucd_core.nn.gae import WholeGraph
+from ucd_core.nn.subgraphs import WholeGraph
 from ucd_core.nn.threads import Thread
 from ucd_core.text.markup import own_words
 

@@ -5,8 +5,9 @@ import warnings
 import torch
 from torch import Tensor, nn
 
-from ucd_core.nn.gae import UserEncoder, WholeGraph
+from ucd_core.nn.gae import UserEncoder
 from ucd_core.nn.han import indices
+from ucd_core.nn.subgraphs import WholeGraph
 from ucd_core.progress import Progress, silent
 
 with warnings.catch_warnings(action="ignore", category=FutureWarning):

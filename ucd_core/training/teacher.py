@@ -10,6 +10,7 @@ import torch
 from ucd_core.arrays import Floats
 from ucd_core.bundle import load_model
 from ucd_core.cues import Cue
+from ucd_core.devices import retry_on_oom
 from ucd_core.model import Model
 from ucd_core.progress import Progress, silent
 from ucd_core.seeds import Example
@@ -44,10 +45,10 @@ class Teacher:
 
     def rate(self, texts: Sequence[str]) -> Floats:
         """[texts, cues]."""
-        distinct, parts = sorted(set(texts), key=lambda text: (len(text), text)), []
+        distinct, rated = sorted(set(texts), key=lambda text: (len(text), text)), []
         for start in range(0, len(distinct), RATED_AT_ONCE):
-            parts.append(self.starter.encode(distinct[start : start + RATED_AT_ONCE]).cues)
-            self.progress("reading", start + len(parts[-1]), len(distinct))
-        places = {text: at for at, text in enumerate(distinct)}
-        rated: Floats = np.concatenate(parts)[[places[text] for text in texts]]
-        return rated
+            part = distinct[start : start + RATED_AT_ONCE]
+            rated += retry_on_oom(lambda some: list(self.starter.encode(some).cues), part)
+            self.progress("reading", len(rated), len(distinct))
+        cues = dict(zip(distinct, rated, strict=True))
+        return np.array([cues[text] for text in texts])

@@ -12,8 +12,10 @@ from streams.bus.kafka.records import Heartbeat
 from streams.detect.alerting.policy import Policy
 from streams.detect.explanation import Explanation, explanation_of
 from streams.detect.pipeline import Pipeline
+from ucd_core.config import Reading
+from ucd_core.devices import pick_device
 from ucd_core.errors import UcdError
-from ucd_core.model import Model, pick_device
+from ucd_core.model import Model
 
 
 def live_policy(control: ControlLog, heard: list[Heartbeat]) -> Policy:
@@ -23,9 +25,9 @@ def live_policy(control: ControlLog, heard: list[Heartbeat]) -> Policy:
     return replace(own, threshold=threshold, communities=control.communities)
 
 
-def live_model(control: ControlLog) -> Model:
+def live_model(control: ControlLog, device: str, reading: Reading) -> Model:
     bundle = models.download(control, control.active.version)
-    return bundle.open(pick_device(control.settings.device), control.settings.reader)
+    return bundle.open(pick_device(device), reading)
 
 
 def explain_live(control: ControlLog, name: str, model: Model | None) -> Explanation | str:
@@ -48,7 +50,8 @@ def explain_live(control: ControlLog, name: str, model: Model | None) -> Explana
         raise UcdError(
             f"no open session is called {session_id}: it may be closed, or still on its way"
         )
-    pipeline = Pipeline(model or live_model(control), live_policy(control, heard))
+    model = model or live_model(control, "cpu", control.settings.reader)  # a GPU is slow to start
+    pipeline = Pipeline(model, live_policy(control, heard))
     if pipeline.model.facts.graph:
         pipeline.scorer.graph = tables.read_graph(control)
     return explanation_of(pipeline, session)

@@ -13,7 +13,7 @@ from streams.bus.kafka.records import Heartbeat
 from streams.clock import Timer
 from ucd_core.errors import UcdError
 
-POLL_SECONDS = 0.5
+POLL_SECONDS = 0.25
 ABSENCE_SECONDS = 60.0
 """How long a command that is waiting bears with there being no worker, as during a restart."""
 
@@ -29,7 +29,7 @@ class NoWorker(UcdError):
 
 def _of_coordinator(control: ControlLog, ask: Callable[[], Answer]) -> Answer:
     """On a new cluster, the first question is what makes the group's coordinator."""
-    for _ in range(10):
+    for _ in range(20):
         with suppress(
             errors.CoordinatorNotAvailableError,
             errors.CoordinatorLoadInProgressError,

@@ -47,7 +47,7 @@ class ControlPlane:
         self._tried, self._retry = "", Timer(clock, RETRY_SECONDS)
         self._heartbeats: deque[Heartbeat] = deque(maxlen=100)
         self._tallies: dict[int, Tally] = {}
-        self._leading = False
+        self._leading, self._reported = False, threading.Event()
         with open_control(settings, clock) as control:
             self._follow(control)
 
@@ -55,6 +55,7 @@ class ControlPlane:
         self._heartbeats.append(heartbeat)
         self._tallies = tallies
         self._leading = heartbeat.ready and 0 in heartbeat.partitions
+        self._reported.set()
 
     def start(self, fail: Callable[[BaseException], None]) -> None:
         threading.Thread(target=self._run, args=(fail,), name="control", daemon=True).start()
@@ -91,7 +92,8 @@ class ControlPlane:
                     leader = None
                 if not leader or leader.is_clear_of(self.erasures):
                     self.erased = self.erasures.serial
-                self._clock.sleep(BEAT_SECONDS)
+                self._reported.wait(BEAT_SECONDS)
+                self._reported.clear()
 
     def _follow(self, control: ControlLog) -> None:
         self.erasures, self.bookmarks = control.erasures, control.every(Position)

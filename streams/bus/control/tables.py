@@ -1,6 +1,7 @@
 """The workers' tables as seen from outside, through their changelogs, less what is erased."""
 
 from collections import Counter, defaultdict
+from itertools import islice
 
 from streams.bus.control.log import ControlLog
 from streams.bus.kafka import clients
@@ -16,6 +17,7 @@ from streams.detect.reviews.records import Review
 from streams.detect.sessions.window import Session
 
 RECENT_RECORDS, RECENT_SESSIONS, RECENT_BYTES = 200_000, 5000, 128 << 20
+EDGES_AT_ONCE = 5000
 
 
 def _opened(control: ControlLog, value: bytes) -> Session:
@@ -81,6 +83,8 @@ def read_graph(control: ControlLog) -> Graph:
     graph = Graph()
     with clients.consumer(control.settings) as reader:
         records = Changelog(control.names.changelog("graph")).read(reader)
-        stored = (edges.unpack(record.value) for record in records if record.value)
-        control.erasures.rebuild(graph, stored, control.clock.now())
+        values = (record.value for record in records if record.value)
+        while stored := edges.unpack_all(list(islice(values, EDGES_AT_ONCE))):
+            graph.load(control.erasures.spared(stored, control.clock.now()))
+    graph.index()
     return graph

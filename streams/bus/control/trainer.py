@@ -41,7 +41,7 @@ def _train(settings: Settings, folder: Path, serving_version: str) -> Outcome:
     from streams.bus.control.log import open_control
     from streams.bus.control.sample import LiveSample
     from streams.refit.candidate import fit_candidate
-    from ucd_core.model import pick_device
+    from ucd_core.devices import pick_device
 
     torch.set_num_threads(min(max(torch.get_num_threads() - 1, 1), MOST_THREADS))
     _say(Report(stage="reading the sample"))

@@ -16,10 +16,11 @@ from streams.settings import Settings
 CHUNK_RECORDS = 4096
 _ROCKSDB = {
     "block_cache_size": 4 << 20,
-    "write_buffer_size": 16 << 20,
+    "write_buffer_size": 4 << 20,
     "max_write_buffer_number": 2,
 }
-"""For each partition. Faust's defaults allow 2 GB of cache and 192 MB of write buffers."""
+"""For each partition. Faust's defaults allow 2 GB of cache and 192 MB of write buffers. Replaced
+values stay on disk until four buffers' worth is compacted, so small ones keep the files level."""
 
 
 def _credentials(settings: Settings) -> faust.auth.Credentials | None:

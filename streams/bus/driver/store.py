@@ -13,6 +13,9 @@ from streams.bus.kafka.clients import Record
 Changes = Mapping[bytes, bytes | None]
 """New values by key. None deletes a key."""
 
+FIRST_LEVEL_BYTES = 16 << 20
+"""Four write buffers. Each compaction of those rewrites this level, by default of 256 MB."""
+
 _OWN = b"\xff"  # a table's keys start with a letter
 _TERM, _ERASED, _PURGED, _REPAIR = (_OWN + k for k in (b"term", b"erased", b"purged", b"repair:"))
 
@@ -61,6 +64,7 @@ class ChangelogStore:
 
     async def take_over(self, generation: int, erasures: bytes) -> None:
         """Begin a term. `erasures` is the stamp of those that new events are screened with."""
+        self._db.set_options({"max_bytes_for_level_base": str(FIRST_LEVEL_BYTES)})
         erased = erasures if self.is_clear_of(erasures) else b""
         self._writer = Writer.of(self._next_offset, generation, erased)
         marks = [

@@ -1,5 +1,7 @@
 """The Faust app, with our consumer, a producer that can be watched, and tables that we write."""
 
+import asyncio
+from functools import cached_property
 from typing import Any
 
 import faust
@@ -32,6 +34,11 @@ class Transport(driver.Transport):
 class Table(faust.Table):
     """A RocksDB table that `ChangelogStore` reads and writes a partition at a time."""
 
+    async def on_start(self) -> None:
+        """Faust joins the group once every table has started."""
+        await self.app.may_join.wait()
+        await super().on_start()
+
     def apply_changelog_batch(self, batch: Any) -> None:
         """The consumer has already handed these records to the store."""
 
@@ -46,7 +53,11 @@ class Table(faust.Table):
 
 
 class App(faust.App):
-    """Uses our transport both to read and to write."""
+    """Uses our transport both to read and to write. It joins its group once `may_join` is set."""
+
+    @cached_property
+    def may_join(self) -> asyncio.Event:
+        return asyncio.Event()
 
     def _new_transport(self) -> Transport:
         return Transport(self.conf.broker_consumer, self)

@@ -44,17 +44,21 @@ class Changelog:
 
     def __init__(self, topic: str, writers: dict[int, Writer] | None = None) -> None:
         self.topic, self.writers = topic, writers or {}
+        self._admitted: dict[int, object] = {}  # the headers of that writer's latest record
 
     def admits(self, record: Record) -> bool:
         """Call on each record in turn. False for one whose writer had lost the partition.
 
         A term that begins after its own record comes from an earlier topic of the same name.
         """
+        if record.headers == self._admitted.get(record.partition):
+            return True
         headers, last = dict(record.headers), self.writers.get(record.partition, Writer())
         term = headers.get("term", last.term)
         if term < last.term or (term and _TERM.unpack(term)[0] > record.offset):
             return False
         self.writers[record.partition] = Writer(term, headers.get("erased", b""))
+        self._admitted[record.partition] = record.headers
         return True
 
     def _changes(self, records: Iterable[Record]) -> Iterator[Record]:
@@ -71,7 +75,7 @@ class Changelog:
         step = FIRST_STEP
         while ends[where] > first:
             start, found = max(first, ends[where] - step), None
-            self.writers.clear()
+            self.writers, self._admitted = {}, {}
             lead_in = {where: max(first, start - FIRST_STEP)}  # to learn the term at `start`
             for record in self._changes(clients.read_range(reader, lead_in, ends)):
                 found = record if record.key == key and record.offset >= start else found

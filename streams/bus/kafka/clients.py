@@ -109,6 +109,7 @@ def consumer(settings: Settings) -> AbstractContextManager[KafkaConsumer]:
         allow_auto_create_topics=False,
         auto_offset_reset="earliest",
         fetch_max_wait_ms=100,
+        retry_backoff_ms=10,  # also waited out before each look at a new topic
         max_poll_records=5000,
         max_partition_fetch_bytes=LARGEST_VALUE,
         check_crcs=False,  # in pure Python it costs more than all the rest; TCP and TLS check too

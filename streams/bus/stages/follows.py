@@ -1,13 +1,17 @@
 """The follows stage: keep the latest event of each edge."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import islice
 
 from streams.bus.driver.chunk import Chunk
 from streams.bus.driver.store import ChangelogStore, Changes
 from streams.bus.stages.stage import Context
 from streams.detect.erasure import Erasures
 from streams.detect.graph import edges
+
+SCANNED_AT_ONCE = 1000
 
 _Pending = defaultdict[int, dict[bytes, bytes | None]]
 
@@ -49,9 +53,13 @@ class FollowsStage:
         for key, value in unwritten.items():
             if value and erasures.covers_edge(edges.unpack(value), now):
                 unwritten[key] = None
-        for key, value in self._stores[partition].items():
-            if erasures.covers_edge(edges.unpack(value), now):
-                unwritten.setdefault(key, None)
+        stored = self._stores[partition].items()
+        while some := dict(islice(stored, SCANNED_AT_ONCE)):
+            if erased := erasures.among(edges.users_in(some.values())):
+                theirs = re.compile(b"|".join(re.escape(user.encode()) for user in erased))
+                for key, value in some.items():
+                    if theirs.search(value) and erasures.covers_edge(edges.unpack(value), now):
+                        unwritten.setdefault(key, None)
 
     def evict(self) -> None:
         """An edge is kept until one of its users is erased."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 
 from streams.bus.driver.store import ChangelogStore, Changes
 from streams.clock import Clock
@@ -63,15 +64,13 @@ class SessionCache:
 
     def scrub(self, shard: Shard, erasures: Erasures, now: float) -> list[Session]:
         """Remove erased users from the shard's sessions. Returns those that changed."""
-        changed = []
-        for name in shard.idle_tracker.active:
-            session = self.sessions.get(name)
-            if session is None and (value := shard.store.get([key_of(name)])[0]):
-                session = session_format.unpack(value)
-            if session and erasures.scrub(session, now):
-                self.sessions[name] = session
-                shard.dirty.add(name)
-                changed.append(session)
+        active = shard.idle_tracker.active
+        away = {key_of(name) for name in active if name not in self.sessions}
+        stored = (session_format.unpack(value) for key, value in shard.store.items() if key in away)
+        sessions = chain(filter(None, map(self.sessions.get, active)), stored if away else ())
+        changed = [session for session in sessions if erasures.scrub(session, now)]
+        self.sessions.update({session.session_id: session for session in changed})
+        shard.dirty.update(session.session_id for session in changed)
         return changed
 
     def close_idle(self) -> list[str]:

@@ -6,6 +6,7 @@ crash at any point therefore repeats work and loses none.
 
 import asyncio
 from collections.abc import AsyncIterable, Callable, Mapping
+from itertools import pairwise
 
 from streams.bus.driver.app import build_table
 from streams.bus.driver.chunk import Chunk
@@ -128,22 +129,32 @@ class StageRunner:
                 self.stage.evict()
 
     async def erase(self, erasures: Erasures) -> bool:
-        """False if a rebalance came between. No partition is scanned twice for one erasure."""
-        started = self._consumer.round
-        for number in list(self.stores):
+        """False if a rebalance came between. Each partition's files are rewritten while the next
+        is being searched."""
+        started, numbers = self._consumer.round, list(self.stores)
+        for before, number in pairwise([None, *numbers, None]):
             async with self._storing:
-                if not (self.accepting and self._consumer.live and started == self._consumer.round):
+                if not (self._consumer.live and started == self._consumer.round):
                     return False
-                store = self.stores[number]
-                if not store.is_clear_of(erasures.stamp):
-                    async with self._context.lock:
-                        await self.stage.erase(number, erasures, self._context.clock.now())
-                        changes = self.stage.changes(number)
-                    if not await self._still_owner():
-                        return False
-                    await self._context.outbox.barrier()
-                    await store.write(changes)
-                    await store.mark_clear_of(erasures.stamp)
-                await store.purge()
+                if numbers and not self.accepting:
+                    return False
+                clearing = [] if number is None else [self._clear(number, erasures)]
+                purging = [] if before is None else [self.stores[before].purge()]
+                if False in await asyncio.gather(*clearing, *purging):
+                    return False
         self._roll = Timer(self._context.clock, ROLL_AFTER_ERASURE)
+        return True
+
+    async def _clear(self, number: int, erasures: Erasures) -> bool:
+        """No partition is searched twice for one erasure."""
+        store = self.stores[number]
+        if not store.is_clear_of(erasures.stamp):
+            async with self._context.lock:
+                await self.stage.erase(number, erasures, self._context.clock.now())
+                changes = self.stage.changes(number)
+            if not await self._still_owner():
+                return False
+            await self._context.outbox.barrier()
+            await store.write(changes)
+            await store.mark_clear_of(erasures.stamp)
         return True

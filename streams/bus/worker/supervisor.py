@@ -24,8 +24,8 @@ from streams.bus.worker.worker import TICK_SECONDS, Worker
 from streams.clock import Clock, Timer
 from streams.runtime import tune_interpreter
 from streams.settings import Settings
+from ucd_core.devices import pick_device
 from ucd_core.errors import UcdError
-from ucd_core.model import pick_device
 
 DRAIN_SECONDS, STUCK_SECONDS = 8.0, 300.0
 log = logging.getLogger("ucd")

@@ -78,17 +78,11 @@ class Worker:
 
     async def run(self) -> None:
         """Join the group once the graph has been read. Runs for ever."""
-        graph_read = asyncio.Event()
-
-        async def start() -> None:
-            await graph_read.wait()
-            await self.app.start()
-
-        await asyncio.gather(replicate_graph(self._context, graph_read), start())
+        await asyncio.gather(replicate_graph(self._context, self.app.may_join), self.app.start())
 
     def chores(self) -> Iterator[tuple[float, Callable[[], Awaitable[None]]]]:
         """Jobs to repeat, other than `tick`, each with its period in seconds."""
-        yield TICK_SECONDS / 4, self._erase
+        yield TICK_SECONDS / 10, self._erase
         yield TICK_SECONDS, self._bookmarks.save
         yield TICK_SECONDS, self._watch.confirm
         for runner in self._runners:
@@ -139,9 +133,9 @@ class Worker:
             return
         async with context.lock:
             context.intake.erasures = max(erasures, context.intake.erasures, key=lambda e: e.serial)
-        for runner in self._runners:
-            if not await runner.erase(erasures):
-                return
+        # Together, so that one table's files are rewritten while another is being searched.
+        if not all(await asyncio.gather(*(runner.erase(erasures) for runner in self._runners))):
+            return
         if erasures.serial > self._memory_erased:
             async with context.lock:
                 erasures.scrub_graph(context.pipeline.graph, context.clock.now())
@@ -149,6 +143,7 @@ class Worker:
             self._memory_erased = erasures.serial
         if self.ready and started == self.app.consumer.round:
             self._tables_erased = erasures.serial
+            self._report([])
 
     async def tick(self) -> None:
         """Take up a new model and new rules, observe for drift, and report."""

@@ -10,7 +10,7 @@ from streams.detect.alerting import evidence
 from streams.detect.alerting.evidence import Quoted
 from streams.detect.alerting.example import Example
 from streams.detect.alerting.policy import SEVERE, Policy, alert_id, clear, incident_id, score_of
-from streams.detect.incidents.case import Case, attacks_of, case_of, pooled_in, view_of
+from streams.detect.incidents.case import Case, Seen, case_of, seen_in
 from streams.detect.incidents.sorting import Sorted, sort_afresh
 from streams.detect.scoring import batches
 from streams.detect.scoring.batches import Steps
@@ -18,6 +18,7 @@ from streams.detect.sessions import episodes
 from streams.detect.sessions.remarks import Incident, Standing
 from streams.detect.sessions.snapshot import Snapshot, floor_of
 from streams.detect.sessions.window import FORMAT, Session
+from ucd_core.cues import Cue
 from ucd_core.model import Model
 
 HIGHER_BY = 0.01
@@ -54,18 +55,21 @@ class Docket:
     def consider(self, session: Session, ts: float, found: Sorted) -> None:
         """After a comment that may raise or escalate its incident."""
         incident, _, joined, worse = found
-        if not (self._thorough or ((joined or worse) and self._may_stand(incident))):
-            if incident.standing.band == SEVERE and incident not in self._may_fall:
-                return
-            attacks = attacks_of(session, incident)
-            view = view_of(session, incident, attacks)
-            highest = max(
-                pooled_in(view, incident, attacks) + self._model.most_rise, floor_of(view)
-            )
-            if highest < self._policy.within(session.community).logit:
-                return
-        self._may_rise.add(incident)
-        self._items.append(self._item(session, ts, incident)._replace(joined=joined, worse=worse))
+        needed = self._thorough or ((joined or worse) and self._may_stand(incident))
+        if not needed and incident.standing.band == SEVERE and incident not in self._may_fall:
+            return
+        seen = seen_in(session, incident)
+        if needed or self._can_reach(seen, self._policy.within(session.community).logit):
+            self._may_rise.add(incident)
+            item = self._item(session, ts, incident, seen)
+            self._items.append(item._replace(joined=joined, worse=worse))
+
+    def _can_reach(self, seen: Seen, logit: float) -> bool:
+        most_rise, short = self._model.most_rise, logit - seen.pooled
+        if most_rise(0) >= short or floor_of(seen.view) >= logit:
+            return True
+        objections = (entry.cue(Cue.OBJECTS) for entry in seen.view)
+        return most_rise(1) >= short and most_rise(max(objections, default=0)) >= short
 
     def review(self, session: Session, ts: float, reason: Reason) -> None:
         """After a moderator's delete or an erasure. The paper's method keeps no remarks, so there
@@ -101,16 +105,18 @@ class Docket:
                 whole.score = max(so_far, item.snapshot.score, standing.score)
                 replaced.add(id(whole))
         self.snapshots += self._closings
-        yield from evidence.add_words(quoted, self._model)
+        yield from evidence.add_words(quoted, self._model.tokenizer.rank)
         return alerts
 
     def _may_stand(self, incident: Incident) -> bool:
         return bool(incident.standing.band) or incident in self._may_rise
 
-    def _item(self, session: Session, ts: float, incident: Incident) -> _Item:
-        case = case_of(session, incident)
-        snapshot = Snapshot.of(session, ts, case.view)
-        snapshot.pooled = pooled_in(case.view, incident, attacks_of(session, incident))
+    def _item(
+        self, session: Session, ts: float, incident: Incident, seen: Seen | None = None
+    ) -> _Item:
+        seen = seen or seen_in(session, incident)
+        case, snapshot = case_of(session, incident, seen), Snapshot.of(session, ts, seen.view)
+        snapshot.pooled = seen.pooled
         snapshot.incident, snapshot.strength = incident, case.strength
         return _Item(snapshot, incident, case, self._policy.within(session.community))
 
@@ -181,7 +187,7 @@ class Docket:
                 alert.evidence.append(
                     Evidence(entry.comment_id, entry.user_id, text, round(weight, 3), [], name)
                 )
-                read = evidence.as_read(case.view, entry, self._model)
+                read = evidence.as_read(case.view, entry, self._model.tokenizer.rank)
                 quoted.append(Quoted(alert.evidence[-1], read, rules))
                 categories += evidence.categories_of(entry)
             alert.categories = standing.categories = evidence.worst_first(categories)

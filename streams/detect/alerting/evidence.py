@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 from streams.alerts import Evidence
 from streams.detect.incidents.case import Case
-from streams.detect.scoring.batches import Steps, weightiest_words
+from streams.detect.scoring.batches import WORDS, Steps, weightiest_words
 from streams.detect.scoring.house_rules import HouseRules, Ruled, always_in
-from streams.detect.scoring.scorer import WORDS
 from streams.detect.sessions.remarks import HOSTILE, SLIGHT
 from streams.detect.sessions.window import Entry
 from ucd_core.cues import CATEGORIES, Cue
-from ucd_core.model import Model
 from ucd_core.nn.pooling import GRAVE
 from ucd_core.text.disguises import rejoined
+from ucd_core.text.spelling import Rank
 
 EVIDENCE = 5
 _NAMES = [category.name.lower() for category in CATEGORIES]
@@ -28,13 +27,13 @@ class Quoted(NamedTuple):
     rules: HouseRules
 
 
-def as_read(window: list[Entry], entry: Entry, model: Model) -> str:
+def as_read(window: list[Entry], entry: Entry, rank: Rank) -> str:
     """The text that an entry's cues come from: its own, or that of the fragments which it ends."""
     if entry.parts == 1 or entry.retracted:
         return shown(entry)
     end = window.index(entry) + 1
     parts = [e.text for e in window[max(end - entry.parts, 0) : end] if e.user_id == entry.user_id]
-    return rejoined(parts, model.tokenizer.rank)
+    return rejoined(parts, rank)
 
 
 def shown(entry: Entry) -> str:
@@ -88,11 +87,11 @@ def shows_what_is_wanted(case: Case, weights: Sequence[float], rules: HouseRules
     return any(is_wanted(entry, rules) for entry, _ in evidence_in(case, weights, rules))
 
 
-def add_words(quoted: Sequence[Quoted], model: Model) -> Steps[None]:
+def add_words(quoted: Sequence[Quoted], rank: Rank) -> Steps[None]:
     ruled = []
     for item, text, rules in quoted:
         own = rules.for_author(item.user_id)
-        ruled.append(own.apply(text, model.tokenizer.rank) if own else Ruled(text))
+        ruled.append(own.apply(text, rank) if own else Ruled(text))
     words = yield from weightiest_words([text for text, _ in ruled if text])
     for (item, *_), (text, fired) in zip(quoted, ruled, strict=True):
         item.words = list(dict.fromkeys([*always_in(fired), *words.get(text, ())]))[:WORDS]

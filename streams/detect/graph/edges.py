@@ -1,6 +1,6 @@
 """The graph's stored form: one last-write-wins key for each edge and each profile count."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 from xxhash import xxh3_128_digest
@@ -11,8 +11,22 @@ from streams.stored import check_format
 
 FORMAT = 1
 
+
+class _Ends(msgspec.Struct, gc=False):
+    """All that is needed of an event to tell whose it is."""
+
+    user_id: str
+    target_id: str = ""
+
+
+_decode_ends = msgspec.msgpack.Decoder(list[tuple[int, _Ends]]).decode
+_decode_all = msgspec.msgpack.Decoder(list[tuple[int, GraphEvent]]).decode
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(tuple[int, GraphEvent]).decode
+
+
+def _as_array(values: Iterable[bytes]) -> bytes:
+    return _encode(list(map(msgspec.Raw, values)))
 
 
 def _key(user: str, other: str | int) -> bytes:
@@ -44,3 +58,16 @@ def pack(event: GraphEvent) -> bytes:
 def unpack(data: bytes) -> GraphEvent:
     check_format(data, FORMAT, "edge")
     return _decode(data)[1]
+
+
+def unpack_all(values: list[bytes]) -> list[GraphEvent]:
+    """Quicker than one at a time."""
+    if values:
+        check_format(max(values), FORMAT, "edge")  # they sort by their formats
+    return [event for _, event in _decode_all(_as_array(values))]
+
+
+def users_in(values: Iterable[bytes]) -> set[str]:
+    """Far quicker than to unpack each."""
+    found = _decode_ends(_as_array(values))
+    return {ends.user_id for _, ends in found} | {ends.target_id for _, ends in found}

@@ -10,9 +10,10 @@ from zlib import crc32
 
 import numpy as np
 
+from streams.detect.graph import bulk
 from streams.events import Follow, GraphEvent, Profile
-from ucd_core.arrays import Ints
-from ucd_core.nn.gae import Hop, Neighbourhoods, Nodes, WholeGraph
+from ucd_core.arrays import Ints, offsets
+from ucd_core.nn.subgraphs import Hop, Neighbourhoods, Nodes, WholeGraph
 
 NEIGHBOURS = 32
 
@@ -36,6 +37,7 @@ class Graph:
         self._profiled: dict[tuple[int, int], tuple[float, int]] = {}
         self._facts = np.zeros((0, 6), np.int64)
         self._sample = np.zeros((0, NEIGHBOURS), np.int32)
+        self._loaded: list[Ints] = []  # rows of users, targets and stamps, until `index`
 
     def users(self) -> Iterator[str]:
         return iter(self._nodes)
@@ -65,6 +67,30 @@ class Graph:
             self._profile(event)
         elif event.user_id != event.target_id:
             self._set(self._add(event.user_id), self._add(event.target_id), stamp_of(event))
+
+    def load(self, events: Sequence[GraphEvent]) -> None:
+        """For a new graph, as `apply` and far faster. It is of no use until `index` has run."""
+        for profile in [event for event in events if type(event) is Profile]:
+            self._profile(profile)
+        edges = [e for e in events if not isinstance(e, Profile) and e.user_id != e.target_id]
+        known, add = self._nodes.get, self._add
+        users = [known(edge.user_id) or add(edge.user_id) for edge in edges]
+        targets = [known(edge.target_id) or add(edge.target_id) for edge in edges]
+        self._loaded.append(np.array([users, targets, list(map(stamp_of, edges))], np.int64))
+
+    def index(self) -> None:
+        """Make the edges, counts and samples of all that was loaded."""
+        count, facts = len(self._edges), self._facts
+        found, self._loaded = bulk.settled(self._loaded, count), []
+        self._edges = bulk.by_user(found, count, _NEVER)
+        users, targets = (ends[found.stamps & 1 > 0] for ends in (found.users, found.targets))
+        nodes, others = bulk.both_ways(users, targets, count)
+        for column, ends in (_FOLLOWING, users), (_FOLLOWERS, targets), (_DEGREE, nodes):
+            facts[:count, column] = np.bincount(ends, minlength=count)
+        others = others[np.argsort(nodes << 32 | facts[others, _HASH])]
+        places = np.arange(len(nodes)) - offsets(facts[:count, _DEGREE])[nodes]
+        sampled = places < NEIGHBOURS
+        self._sample[nodes[sampled], places[sampled]] = others[sampled]
 
     def erase(self, user: str, until: float, now: float) -> None:
         """Forget what is not dated between `until` and `now`, and the id if nothing is left."""

@@ -19,6 +19,14 @@ OUTWEIGHED = 3.5
 """Answers so many times heavier than the attack may be the real attack."""
 
 
+class Seen(NamedTuple):
+    """As much of a case as tells whether it is worth scoring."""
+
+    attacks: list[Remark]
+    view: list[Entry]
+    pooled: float
+
+
 class Case(NamedTuple):
     """It holds nothing that a later event changes."""
 
@@ -55,7 +63,7 @@ def strength_of(attacks: Iterable[Remark]) -> float:
     return max(pooled(weights), grave_floor(max(remark.grave for remark in ranked)))
 
 
-def view_of(session: Session, incident: Incident, attacks: list[Remark]) -> list[Entry]:
+def _view_of(session: Session, incident: Incident, attacks: list[Remark]) -> list[Entry]:
     """The window, less the remarks of other incidents and the talk long before this one."""
     view = episodes.window_of(session)
     if others := {each.id_hash for each in session.remarks if each.incident != incident.key}:
@@ -70,12 +78,14 @@ def view_of(session: Session, incident: Incident, attacks: list[Remark]) -> list
     return view
 
 
-def pooled_in(view: list[Entry], incident: Incident, attacks: list[Remark]) -> float:
+def seen_in(session: Session, incident: Incident) -> Seen:
     """Attacks on one person add up, however long ago they left the window."""
+    attacks = attacks_of(session, incident)
+    view = _view_of(session, incident, attacks)
     logit = pooled([entry.hostility for entry in view])
     if incident.target:
-        return max(logit, repeated(sum(r.weight for r in attacks if r.weight >= ATTACK)))
-    return logit
+        logit = max(logit, repeated(sum(r.weight for r in attacks if r.weight >= ATTACK)))
+    return Seen(attacks, view, logit)
 
 
 def force_of(attacks: Iterable[Remark]) -> Counter[str]:
@@ -86,9 +96,9 @@ def force_of(attacks: Iterable[Remark]) -> Counter[str]:
     return force
 
 
-def case_of(session: Session, incident: Incident) -> Case:
-    attacks = attacks_of(session, incident)
-    view, ids = view_of(session, incident, attacks), frozenset(r.id_hash for r in attacks)
+def case_of(session: Session, incident: Incident, seen: Seen | None = None) -> Case:
+    attacks, view, _ = seen or seen_in(session, incident)
+    ids = frozenset([remark.id_hash for remark in attacks])
     force, target = force_of(attacks), incident.target
     if not target and not any(remark.aim for remark in attacks):
         target = presumed_target(view, ids, session.poster)

@@ -18,6 +18,9 @@ from ucd_core.arrays import Floats
 from ucd_core.cues import HOSTILE_CUES
 from ucd_core.text.spelling import Rank
 
+WORDS = 3
+"""Named for each piece of evidence."""
+
 Result = TypeVar("Result")
 
 

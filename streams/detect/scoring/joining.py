@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from streams.detect.scoring import batches
 from streams.detect.scoring.batches import Encoding, Steps
 from streams.detect.scoring.house_rules import HouseRules, WordRules
-from streams.detect.sessions.fragments import MOST_PARTS, adds_up, continued
+from streams.detect.sessions.fragments import LONGEST, MOST_PARTS, adds_up, continued
 from streams.detect.sessions.window import Entry, Session
 from ucd_core.model import Model
 from ucd_core.text.disguises import rejoined
@@ -36,7 +36,7 @@ class Joiner:
                 if (tail := tails.get(session.session_id)) is None:
                     tail = tails[session.session_id] = session.window[-MOST_PARTS:]
                 tail.append(entry)
-                if before := continued(tail, len(tail) - 1):
+                if len(entry.text) <= LONGEST and (before := continued(tail, len(tail) - 1)):
                     runs.append(self._run(entry, before, rules))
         yield from self._fetch(runs)
 

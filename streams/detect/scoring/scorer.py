@@ -6,13 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from streams.detect.graph.follows import Graph
-from streams.detect.scoring.batches import Batch, Encoding, Result, Scores, SessionScore, Steps
+from streams.detect.scoring.batches import (
+    WORDS,
+    Batch,
+    Encoding,
+    Result,
+    Scores,
+    SessionScore,
+    Steps,
+)
 from streams.detect.sessions.snapshot import Snapshot, floor_of, hostility_of
 from streams.detect.sessions.window import KEPT_TEXT, Entry
 from ucd_core.arrays import Floats, Halves, offsets
 from ucd_core.cues import Cue
+from ucd_core.devices import retry_on_oom
 from ucd_core.language import language_signals
-from ucd_core.model import Model, SessionBatch, retry_on_oom
+from ucd_core.model import Model, SessionBatch
 from ucd_core.nn.threads import Threads
 from ucd_core.nn.turns import turns_of
 from ucd_core.text.tokens import SPECIAL
@@ -21,7 +30,6 @@ SCORED_SESSIONS = {"cpu": 256, "cuda": 8192}
 """At a time: on a CPU they fit the cache, and on a GPU they fill it."""
 OVERLAP = 200
 """Characters shared by neighbouring parts of a very long comment, so that no sentence is lost."""
-WORDS = 3
 
 
 @dataclass

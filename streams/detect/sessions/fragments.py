@@ -36,5 +36,10 @@ def _follows(later: Entry, earlier: Entry) -> bool:
     return (
         later.user_id == earlier.user_id
         and 0 <= later.ts - earlier.ts <= WITHIN_SECONDS
-        and all(0 < len(e.text) <= LONGEST and e.hostility < ATTACK for e in (later, earlier))
+        and _is_fragment(later)
+        and _is_fragment(earlier)
     )
+
+
+def _is_fragment(entry: Entry) -> bool:
+    return 0 < len(entry.text) <= LONGEST and entry.hostility < ATTACK

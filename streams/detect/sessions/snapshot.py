@@ -14,7 +14,7 @@ from ucd_core.arrays import Floats
 from ucd_core.nn.pooling import grave_floor, pooled
 from ucd_core.nn.threads import Thread
 
-hostility_of = attrgetter("hostility")
+hostility_of, _grave_of = attrgetter("hostility"), attrgetter("grave")
 
 
 def pooled_of(window: Sequence[Entry]) -> float:
@@ -22,7 +22,7 @@ def pooled_of(window: Sequence[Entry]) -> float:
 
 
 def floor_of(window: Sequence[Entry]) -> float:
-    return grave_floor(max((entry.grave for entry in window), default=0))
+    return grave_floor(max(map(_grave_of, window), default=0))
 
 
 @dataclass(slots=True)
@@ -78,12 +78,16 @@ class Snapshot:
 
     def thread(self, graph: Graph | None) -> Thread:
         authors = [entry.user_id for entry in self.window]
-        by_id = {entry.id_hash: entry.user_id for entry in self.window}
+        aimed = [entry.reply_to is not None or entry.mentions != () for entry in self.window]
+        addressees: list[str | None] = [None] * len(authors)
+        if any(aimed):
+            by_id = {entry.id_hash: entry.user_id for entry in self.window}
+            addressees = [next(iter(named_by(entry, by_id)), None) for entry in self.window]
         return Thread(
             [entry.ts for entry in self.window],
             authors,
-            [entry.reply_to is not None or entry.mentions != () for entry in self.window],
-            [next(iter(named_by(entry, by_id)), None) for entry in self.window],
+            aimed,
+            addressees,
             [graph.follows(user, self.owner) for user in authors]
             if graph
             else [False] * len(authors),

@@ -25,7 +25,7 @@ CAPTION, CAPTION_HASH = "post", 0
 DELETED, UNSENT = math.inf, -math.inf
 """In the place of a revision: the comment is gone, or its author deleted it before it came."""
 
-_time = attrgetter("ts")
+_time, _author, _mentions = map(attrgetter, ("ts", "user_id", "mentions"))
 
 
 def id_hash(comment_id: str) -> int:
@@ -122,7 +122,7 @@ class Session(msgspec.Struct, array_like=True, gc=False):
 
     def users(self) -> set[str]:
         """Everyone whose id it holds."""
-        named = {user for entry in self.window for user in (entry.user_id, *entry.mentions)}
+        named = set(map(_author, self.window)).union(*map(_mentions, self.window))
         others = [self.poster, self.opener, self.previous.opener if self.previous else None]
         others += [user for remark in self.remarks for user in (remark.user_id, remark.aim)]
         named.update(user for quiet in self.quiets for user in quiet.people)

@@ -1,18 +1,24 @@
-"""The paper's table, on an 80/20 split by group: python -m benchmarks.paper FOLDER [--sweep]"""
+"""The paper's table and its study of parameters: python -m benchmarks.paper FOLDER [PART...]
+
+Parts: ucd, paper, baselines, sweep. Each seed splits the groups 80/20. A finished part of a split
+is kept under .cache/, so a run can be stopped and taken up again, or shared among processes.
+"""
 
 import argparse
+import json
 import random
 from collections import defaultdict
 from collections.abc import Iterator
 from copy import deepcopy
+from functools import cached_property
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import torch
-from sklearn.feature_extraction.text import TfidfVectorizer
 
-from benchmarks.baselines import BASELINES
-from benchmarks.common import SETS, batches, header, load_set, read_once, row, spread
+from benchmarks.baselines import BASELINES, Sessions
+from benchmarks.common import CACHE, SETS, batches, header, load_set, read_once, row, spread
 from benchmarks.detection import TEACHER, detoxify, pooled_peer
 from streams.detect.alerting.policy import Policy
 from streams.detect.pipeline import Pipeline
@@ -25,27 +31,71 @@ from ucd_core.config import Config
 from ucd_core.model import Model
 from ucd_core.training.fit import finish, random_words, teach_words
 
-COLUMNS = ("precision", "recall", "f1", "auroc", "balanced_accuracy")
+ABLATIONS = {"": {}, " without text": {"use_text": False}, " without time": {"use_time": False}}
+"""The sets have no follows, so neither "without graph" nor λ₂ could change a fit."""
 SWEEP = {
-    "lambda_energy": (1e-6, 1e-4, 1e-2, 1),
-    "lambda_graph": (1e-4, 1e-2, 1),
-    "lambda_penalty": (1e-11, 1e-9, 1e-5),
-    "components": (2, 5, 8),
-    "tau": (0.5, 0.65, 0.8),
+    "λ₁": ("lambda_energy", (1e-6, 1e-2, 1)),
+    "λ₃": ("lambda_penalty", (1e-11, 1e-5)),
+    "K": ("components", (2, 8)),
 }
+TAUS = 0.5, 0.65, 0.8
 
-Result = tuple[dict[str, float], dict[str, int | None]]
-"""Each session's score; and for those flagged, the comments until the alert if it streams."""
+Results = Iterator[tuple[str, dict[str, float], dict[str, int | None]]]
+"""A method; each session's score; and for those flagged, the comments until then if it streams."""
 
 
-def by_parts(model: Model, events: list) -> Iterator[tuple[str, Result]]:
+class Split:
+    def __init__(self, folder: Path, seed: int) -> None:
+        events, self.labels, groups = load_set(folder)
+        every = sorted(set(groups.values()))
+        held_out = set(random.Random(seed).sample(every, len(every) // 5))
+        self.train, self.test = (
+            [e for e in events if (groups.get(e.session_id) in held_out) == side]
+            for side in (False, True)
+        )
+        self.name, self.seed = folder.name, seed
+        self.measured = [n for n in self.labels if groups[n] in held_out]
+
+    @cached_property
+    def corpus(self):
+        return corpus_of(*sample_of(load_model(reading="off"), Policy(), batches(self.train)))
+
+    def fit_as_the_paper(self, **changed) -> tuple[Model, dict[str, float]]:
+        config = Config(method="paper", **changed)
+        words = random_words(self.corpus, config, torch.device("cpu"), self.seed)
+        model = finish(words, self.corpus, self.seed)
+        return model, outcomes(model, Policy(), batches(self.test))[0]
+
+    def figures(self, final: dict, flagged: dict) -> dict:
+        names = self.measured
+        known, scores = [self.labels[n] for n in names], [round(final[n], 12) for n in names]
+        found = msgspec.structs.asdict(measure(known, scores, [n in flagged for n in names]))
+        return found | {"until": [flagged[n] for n in names if self.labels[n] and flagged.get(n)]}
+
+
+def above(final: dict, cut: float) -> dict:
+    """The paper decides once, on the whole session."""
+    return {name: None for name, score in final.items() if score > cut}
+
+
+def ucd(split: Split) -> Results:
+    """The ablations differ only from the second stage on."""
+    corpus = split.corpus.in_own_words()
+    taught = teach_words(corpus, Config(), TEACHER, split.seed)
+    for name, off in ABLATIONS.items():
+        words = taught._replace(network=deepcopy(taught.network))
+        words.network.config = Config(**off)
+        model = finish(words, corpus, split.seed)
+        yield f"ucd{name}", *outcomes(model, Policy(), batches(split.test))
+        if not off:
+            yield from by_parts(model, split.test)
+
+
+def by_parts(model: Model, events: list) -> Results:
     """The default method's score taken apart: the head's logit alone, and the energy's alone."""
-    finals = []
-    list(
-        Scan(
-            model, Policy(), lambda heard: finals.extend(s for s in heard if s.final and s.window)
-        ).run(batches(events))
-    )
+    heard = []
+    list(Scan(model, Policy(), heard.extend).run(batches(events)))
+    finals = [each for each in heard if each.final and each.window]
     found, pattern = model.sessions(Pipeline(model).scorer.inputs(finals))
     with torch.inference_mode():
         logits = {
@@ -56,126 +106,93 @@ def by_parts(model: Model, events: list) -> Iterator[tuple[str, Result]]:
         best = defaultdict(lambda: -np.inf)
         for snapshot, value in zip(finals, values.tolist(), strict=True):
             best[snapshot.session.session_id] = max(best[snapshot.session.session_id], value)
-        yield f"ucd, {name}", (best, {n: None for n, value in best.items() if value > 0})
+        yield f"ucd, {name}", best, above(best, 0)
 
 
-def networks(
-    train: list, test: list, configs: dict[str, Config], seed: int
-) -> Iterator[tuple[str, Result]]:
-    starter, taught = load_model(reading="off"), None
-    corpus = corpus_of(*sample_of(starter, Policy(), batches(train)))
-    for name, config in configs.items():
-        if config.taught:  # the ablations differ only from the second stage on
-            taught = taught or teach_words(corpus.in_own_words(), Config(), TEACHER, seed)
-            words = taught._replace(network=deepcopy(taught.network))
-            words.network.config = config
-        else:
-            words = random_words(corpus, config, torch.device("cpu"), seed)
-        model = finish(words, corpus.in_own_words() if config.taught else corpus, seed)
-        final, until = outcomes(model, Policy(), batches(test))
-        # The paper decides once, on the whole session.
-        yield name, (final, until if config.taught else {n: None for n in final if final[n] > 0.5})
-        if name == "ucd":
-            yield from by_parts(model, test)
+def paper(split: Split) -> Results:
+    for name, off in ABLATIONS.items():
+        model, final = split.fit_as_the_paper(**off)
+        yield f"paper{name}", final, above(final, 0.5)
+        if not off:
+            fitted = list(outcomes(model, Policy(), batches(split.train))[0].values())
+            for tau in TAUS:
+                yield f"τ = {tau}", final, above(final, np.quantile(fitted, tau))
 
 
-def others(
-    train: list, test: list, labels: dict, seed: int, english: bool
-) -> Iterator[tuple[str, Result]]:
+def sweep(split: Split) -> Results:
+    for symbol, (field, values) in SWEEP.items():
+        for value in values:
+            final = split.fit_as_the_paper(**{field: value})[1]
+            yield f"{symbol} = {value:g}", final, above(final, 0.5)
+
+
+def baselines(split: Split) -> Results:
     import profanity_check
 
-    documents = [defaultdict(str), defaultdict(str)]
-    for events, texts in zip((train, test), documents, strict=True):
-        for event in events:
-            if event.session_id in labels:
-                texts[event.session_id] += f" {event.text}"
-    words = TfidfVectorizer(
-        token_pattern=r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+", min_df=2, sublinear_tf=True
-    )
-    matrices = words.fit_transform(documents[0].values()), words.transform(documents[1].values())
+    sessions = Sessions(split.train, split.test, split.labels)
     for name, baseline in BASELINES.items():
-        scores, flags = baseline(*matrices, [labels[n] for n in documents[0]], seed)
-        yield (
-            name,
-            (
-                dict(zip(documents[1], scores, strict=True)),
-                {n: None for n, flag in zip(documents[1], flags, strict=True) if flag},
-            ),
+        scores, flags = (
+            dict(zip(sessions.test, each.tolist(), strict=True))
+            for each in baseline(sessions, split.seed)
         )
-    if english:
-        yield "Detoxify", detoxify(test)
-    yield (
-        "alt-profanity-check",
-        pooled_peer(test, profanity_check.predict_prob([e.text for e in test])),
-    )
+        yield name, scores, above(flags, 0)
+    if split.name != "chinese":
+        yield "Detoxify", *detoxify(split.test)
+    ratings = profanity_check.predict_prob([event.text for event in split.test])
+    yield "alt-profanity-check", *pooled_peer(split.test, ratings)
+
+
+PARTS = {part.__name__: part for part in (ucd, paper, baselines, sweep)}
+
+
+def trial(folder: Path, seed: int, part: str) -> dict[str, dict]:
+    """Each method's figures."""
+    kept = CACHE / "paper" / f"{folder.name}-{seed}-{part}.json"
+    if not kept.exists():
+        split = Split(folder, seed)
+        found = {name: split.figures(*result) for name, *result in PARTS[part](split)}
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        kept.write_text(json.dumps(found))
+    return json.loads(kept.read_text())
+
+
+def print_table(name: str, methods: dict[str, list[dict]]) -> None:
+    columns = {"precision": 2, "recall": 2, "f1": 2, "auroc": 3, "balanced_accuracy": 2}
+    header(name, "precision", "recall", "F1", "AUROC", "balanced accuracy", "until the alert")
+    for method, trials in methods.items():
+        if "=" not in method:
+            until = [count for each in trials for count in each["until"]]
+            cells = (spread([t[column] for t in trials], n) for column, n in columns.items())
+            row(method, *cells, f"{np.median(until):g}" if until else "")
+
+
+def print_study(sets: dict[str, dict[str, list[dict]]]) -> None:
+    header("AUROC; F1", *sets)
+    for method in sorted(next(iter(sets.values())), key=lambda name: name != "paper"):
+        if "=" in method or method == "paper":
+            cells = (
+                "; ".join(f"{np.mean([t[c] for t in each[method]]):.2f}" for c in ("auroc", "f1"))
+                for each in sets.values()
+            )
+            row(method, *cells)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--sets", nargs="*", default=SETS)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument(
-        "--sweep", action="store_true", help="vary the paper's λs, K and τ, as in its section 4.5"
-    )
     options = parser.parse_args()
     read_once()
-    configs = {
-        f"{key} = {value}": Config(method="paper", **{key: value})
-        for key, values in SWEEP.items()
-        for value in values
-    }
-    if not options.sweep:
-        ablations = {"": {}} | {
-            f" without {branch}": {f"use_{branch}": False} for branch in ("text", "time", "graph")
-        }
-        configs = {
-            method + name: Config(method=method, **off)
-            for method in ("ucd", "paper")
-            for name, off in ablations.items()
-        }
-    for name in options.sets:
-        events, labels, groups = load_set(options.data / name)
-        figures = defaultdict(lambda: defaultdict(list))
-        for seed in range(options.seeds):
-            every = sorted(set(groups.values()))
-            held_out = set(random.Random(seed).sample(every, len(every) // 5))
-            train, test = (
-                [e for e in events if (groups.get(e.session_id) in held_out) == side]
-                for side in (False, True)
-            )
-            names = [n for n in labels if groups[n] in held_out]
-            results = [
-                *networks(train, test, configs, seed),
-                *([] if options.sweep else others(train, test, labels, seed, name != "chinese")),
-            ]
-            for method, (final, flagged) in results:
-                found = measure(
-                    [labels[n] for n in names],
-                    [round(final[n], 12) for n in names],
-                    [n in flagged for n in names],
-                )
-                for column in COLUMNS:
-                    figures[method][column].append(getattr(found, column))
-                figures[method]["until"] += [
-                    flagged[n] for n in names if labels[n] and flagged.get(n)
-                ]
-        header(
-            name,
-            "precision",
-            "recall",
-            "F1",
-            "AUROC",
-            "balanced accuracy",
-            "comments until the alert",
-        )
-        for method, values in figures.items():
-            until = f"{np.median(values['until']):g}" if values["until"] else ""
-            row(
-                method,
-                *(spread(values[column], 3 if column == "auroc" else 2) for column in COLUMNS),
-                until,
-            )
+    sets = {name: defaultdict(list) for name in options.sets}
+    for name, methods in sets.items():
+        for part in options.parts:
+            for seed in range(options.seeds):
+                for method, figures in trial(options.data / name, seed, part).items():
+                    methods[method].append(figures)
+        print_table(name, methods)
+    print_study(sets)
 
 
 if __name__ == "__main__":

@@ -1,106 +1,173 @@
-"""Speed through every interface, beside the peers: python -m benchmarks.speed [--data FOLDER]
+"""Speed through every interface, beside the peers: python -m benchmarks.speed DATA [PART...]
 
-ucd and each peer are pinned to the same single core, and the broker has the others. With a GPU,
-both ucd and Detoxify use it, unless CUDA_VISIBLE_DEVICES= hides it.
+Parts: scoring, refitted, off, cores, transport, latency, calls. ucd and each peer are pinned to the
+same single core, and the broker has the others. With a GPU, both ucd and Detoxify use it, unless
+CUDA_VISIBLE_DEVICES= hides it.
 """
 
-import argparse
 import os
 import subprocess
+import sys
 import tempfile
 import time
+from functools import cache, cached_property
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import torch
 
 from benchmarks import through_kafka as kafka
-from benchmarks.common import SETS, header, row, spread, timed
-from benchmarks.peers import Detoxify
+from benchmarks.common import SETS, header, in_other_half, load_set, row, timed
+from benchmarks.detoxify import Detoxify
 from benchmarks.traffic import traffic
+from streams.api import Detector
 from streams.events import Comment
-from tests.support.broker import Broker
+from tests.support.broker import ROOT, Broker
 from tests.support.cluster import UCD, write_events
-from tests.support.lines import events_in
-from ucd_core.model import pick_device
+from tests.support.release import RELEASE, unpack_release
+from ucd_core.devices import pick_device
+
+ONE_CORE, EVERY_CORE = {kafka.CORE}, {kafka.CORE, *kafka.OTHER_CORES}
 
 
-def scan_seconds(path: Path) -> float:
-    """`ucd scan` from start to exit, less its loading: it is timed from when it opens its input."""
-    with tempfile.TemporaryDirectory() as folder:
-        os.mkfifo(gate := Path(folder) / "gate")
-        with subprocess.Popen([*UCD, "scan", gate, path], stdout=subprocess.DEVNULL) as process:
-            gate.open("w").close()
-            return timed(process.wait)
+def texts_of(events: list) -> list[str]:
+    return [event.text for event in events if isinstance(event, Comment)]
 
 
-def first_alert_seconds() -> float:
+def command_seconds(*words: object, cores: set[int] = ONE_CORE, cwd: Path = ROOT) -> float:
+    command = ["taskset", "-c", ",".join(map(str, cores)), *UCD, *map(str, words)]
+    return timed(lambda: subprocess.run(command, check=True, capture_output=True, cwd=cwd))
+
+
+class Bench:
+    def __init__(self, data: Path, folder: Path, broker: Broker) -> None:
+        self.data, self.folder, self.broker = data, folder, broker
+        self.inputs = {name: load_set(data / name)[0] for name in SETS}
+        self.inputs["generated"] = list(traffic(100_000, seed=1))
+        self._one_line = write_events(folder / "one.jsonl", self.inputs["dota"][:1])
+        self._loading = cache(self._time_loading)
+
+    @cached_property
+    def peer(self) -> Detoxify:
+        peer = Detoxify(pick_device("auto"), texts_of(self.inputs["formspring"]))
+        header(f"Detoxify on formspring, {torch.backends.cpu.get_cpu_capability()}", "a second")
+        for name, rate in peer.trials.items():
+            row(name, f"{rate:.0f}")
+        return peer
+
+    def _time_loading(self, *flags: object, cwd: Path) -> float:
+        return min(command_seconds("scan", self._one_line, *flags, cwd=cwd) for _ in range(3))
+
+    def scan(self, events: list, *flags: object, cores=ONE_CORE, cwd: Path = ROOT) -> float:
+        """Comments a second, from start to exit, less the time that a file of one line takes."""
+        path = write_events(self.folder / "events.jsonl", events)
+        loading = self._loading(*flags, cwd=cwd)
+        seconds = command_seconds("scan", path, *flags, cores=cores, cwd=cwd)
+        return len(texts_of(events)) / (seconds - loading)
+
+    def worker(self, events: list, **options) -> float:
+        return len(texts_of(events)) / kafka.throughput(self.broker, events, **options)
+
+
+def beside(theirs: float, *ours: float) -> list[str]:
+    return [f"{theirs:,.0f}", *(f"{each:,.0f} ({each / theirs:.0f}×)" for each in ours)]
+
+
+def scoring(bench: Bench) -> None:
+    peer = bench.peer
+    header("comments a second", "repeats", "Detoxify", "`ucd scan`", "Kafka", '`reader = "always"`')
+    for name, events in bench.inputs.items():
+        texts, always = texts_of(events), bench.scan(events[:25_000], "--reader", "always")
+        rates = peer.rate(texts), bench.scan(events), bench.worker(events), always
+        row(name, f"{1 - len(set(texts)) / len(texts):.0%}", *beside(*rates))
+
+
+def refitted(bench: Bench) -> None:
+    """Fitted on half of a set's groups, with every core, and timed on the other half."""
+    peer, model = bench.peer, bench.folder / "model"
+    header("after a fit", "comments; seconds to fit", "Detoxify", "`ucd scan`", "Kafka")
+    for name in SETS:
+        events, _, groups = load_set(bench.data / name)
+        seen, unseen = (
+            [e for e in events if in_other_half(groups.get(e.session_id, "")) == side]
+            for side in (False, True)
+        )
+        path = write_events(bench.folder / "seen.jsonl", seen)
+        seconds = command_seconds("fit", path, "--out", model, cores=EVERY_CORE)
+        rates = bench.scan(unseen, "--model", model), bench.worker(unseen, model=model)
+        row(name, f"{len(seen):,}; {seconds:.0f}", *beside(peer.rate(texts_of(unseen)), *rates))
+
+
+def off(bench: Bench) -> None:
+    """The best of three, in turns."""
+    unpack_release(release := bench.folder / "release")
+    header("comments a second", RELEASE, '`reader = "off"`', "ratio")
+    for name, events in bench.inputs.items():
+        runs = [
+            (bench.scan(events, cwd=release), bench.scan(events, "--reader", "off"))
+            for _ in range(3)
+        ]
+        old, new = np.max(runs, 0)
+        row(name, f"{old:,.0f}", f"{new:,.0f}", f"{new / old:.2f}")
+
+
+def cores(bench: Bench) -> None:
+    header("comments a second", "one core", f"{len(EVERY_CORE)} cores", "ratio")
+    for name, events in bench.inputs.items():
+        one, every = bench.scan(events), bench.scan(events, cores=EVERY_CORE)
+        row(name, f"{one:,.0f}", f"{every:,.0f}", f"{every / one:.2f}")
+
+
+def transport(bench: Bench) -> None:
+    comments = [event for event in bench.inputs["generated"] if isinstance(event, Comment)]
+    header("no model, comments a second", "Quix Streams", "ucd", "ratio")
+    for run in range(1, 6):
+        theirs = len(comments) / kafka.quix_throughput(bench.broker, comments)
+        ours = bench.worker(comments, command=kafka.STUB, reader="off")
+        row(f"run {run}", f"{theirs:,.0f}", f"{ours:,.0f}", f"{ours / theirs:.2f}")
+
+
+def latency(bench: Bench) -> None:
+    """At half of the rate at which a new worker clears a backlog of the same events."""
+    events = bench.inputs["generated"][:50_000]
+    rate = len(events) / kafka.throughput(bench.broker, events) / 2
+    header(f"event to alert at {rate:,.0f} events a second", "alerts", "median, ms", "p99, ms")
+    for run in range(1, 4):
+        waits = kafka.latencies(bench.broker, events, rate) * 1000
+        row(f"run {run}", len(waits), *np.percentile(waits, [50, 99]).round().astype(int))
+
+
+def calls(bench: Bench) -> None:
+    """`Detector.process`, and the commands that a newcomer meets first."""
+    peer = bench.peer
+    header("ms a comment, one to a call", "Detoxify", "`Detector`", "its p99")
+    for name, events in bench.inputs.items():
+        detector, comments = Detector(), [e for e in events if isinstance(e, Comment)][:3000]
+        each = [
+            timed(lambda r=r, d=detector: d.process([r]))
+            for r in map(msgspec.json.encode, comments)
+        ]
+        theirs = np.mean([1 / peer.rate([event.text]) for event in comments[::50]])
+        row(name, *(f"{1000 * x:.1f}" for x in (theirs, np.mean(each), np.percentile(each, 99))))
+    header("command", "seconds")
+    row("`ucd --help`", f"{command_seconds('--help'):.2f}")
     began = time.perf_counter()
     with subprocess.Popen([*UCD, "demo"], stdout=subprocess.PIPE) as process:
         process.stdout.readline()
-        return time.perf_counter() - began
+        row("`ucd demo`, to its first alert", f"{time.perf_counter() - began:.1f}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--data", type=Path, help="a folder of data sets, each with events.jsonl.gz"
-    )
-    parser.add_argument("--sizes", type=int, nargs="*", default=[10_000, 100_000, 1_000_000])
-    parser.add_argument("--repeats", type=int, default=3)
-    options = parser.parse_args()
-    repeats = range(options.repeats)
-    inputs = {f"{size:,} generated": list(traffic(size)) for size in options.sizes}
-    generated = list(inputs.values())[len(inputs) // 2]
-    inputs |= {
-        name: events_in(options.data / name / "events.jsonl.gz") for name in SETS if options.data
-    }
-
-    os.sched_setaffinity(0, kafka.OTHER_CORES or {kafka.CORE})
+    parts = scoring, refitted, off, cores, transport, latency, calls
+    os.sched_setaffinity(0, kafka.OTHER_CORES or ONE_CORE)
     with tempfile.TemporaryDirectory() as folder, Broker(Path(folder) / "kafka") as broker:
-        os.sched_setaffinity(0, {kafka.CORE})
+        os.sched_setaffinity(0, ONE_CORE)
         torch.set_num_threads(1)
-        peer, full_load = Detoxify(device := pick_device("auto")), 0.0
-        header(f"comments a second, {device}", "Detoxify", "`ucd scan`", "ratio", "Kafka", "ratio")
-        for name, events in inputs.items():
-            texts = [event.text for event in events if isinstance(event, Comment)]
-            path = write_events(Path(folder) / "events.jsonl", events)
-            rates = [
-                peer.rates(texts, options.repeats),
-                [len(texts) / scan_seconds(path) for _ in repeats],
-                [len(texts) / kafka.throughput(broker, events) for _ in repeats],
-            ]
-            theirs, scan, worker = map(np.mean, rates)
-            row(
-                name,
-                spread(rates[0]),
-                spread(rates[1]),
-                f"{scan / theirs:.0f}×",
-                spread(rates[2]),
-                f"{worker / theirs:.0f}×",
-            )
-            full_load = worker * len(events) / len(texts) if events is generated else full_load
-
-        header("measure", "result")
-        comments = [event for event in generated if isinstance(event, Comment)]
-        ours = [len(comments) / kafka.throughput(broker, comments, kafka.STUB) for _ in repeats]
-        quix = [len(comments) / kafka.quix_throughput(broker, comments) for _ in repeats]
-        row(
-            "no model, comments a second",
-            f"{spread(ours)}; Quix Streams {spread(quix)}; {np.mean(ours) / np.mean(quix):.1f}×",
-        )
-        waits = [kafka.latencies(broker, generated, full_load / 2) * 1000 for _ in repeats]
-        p50, p99 = ([np.percentile(each, at) for each in waits] for at in (50, 99))
-        row(
-            f"event to alert at {full_load / 2:,.0f} events a second",
-            f"median {spread(p50)} ms, p99 {spread(p99)} ms",
-        )
-        helps = [timed(lambda: subprocess.check_output([*UCD, "--help"])) for _ in repeats]
-        row("`ucd --help`", f"{spread(helps, 2)} s")
-        row(
-            "first alert from `ucd demo`",
-            f"{spread([first_alert_seconds() for _ in repeats], 1)} s",
-        )
+        bench = Bench(Path(sys.argv[1]), Path(folder), broker)
+        for part in parts:
+            if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+                part(bench)
 
 
 if __name__ == "__main__":

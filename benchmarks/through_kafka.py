@@ -87,10 +87,14 @@ def _read(port: int) -> float:
     return sum(map(float, re.findall(r"^ucd_events_total\S* (\S+)", page, re.M)))
 
 
-def throughput(broker: Broker, events: list[Event], command=(*UCD, "worker")) -> float:
+def throughput(
+    broker: Broker, events: list[Event], command=(*UCD, "worker"), model=None, **settings
+) -> float:
     """Seconds for one worker to clear a backlog: from being ready to the checkpoint that SIGTERM
     forces after the last event."""
-    with cluster_on(broker, metrics_port=(port := free_port())) as cluster:
+    with cluster_on(broker, metrics_port=(port := free_port()), **settings) as cluster:
+        if model:
+            cluster.ucd("promote", model, "--force").check_returncode()
         Loader(cluster).send(events).flush()
         worker = cluster.start_worker(command)
         with aside():
@@ -108,9 +112,7 @@ def quix_throughput(broker: Broker, events: list[Event]) -> float:
     with cluster_on(broker) as cluster:
         Loader(cluster).send(events).flush()
         arguments = [broker.address, cluster.names.comments, cluster.folder, str(len(events))]
-        return float(
-            subprocess.check_output([sys.executable, "-m", "benchmarks.peers", *arguments])
-        )
+        return float(subprocess.check_output([sys.executable, "-m", "benchmarks.quix", *arguments]))
 
 
 def latencies(broker: Broker, events: list[Event], rate: float) -> np.ndarray:

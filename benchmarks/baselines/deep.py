@@ -1,39 +1,18 @@
-"""The paper's baselines, on each session's bag of words.
+"""DCN and DAGMM, on auto-encoders of each session's bag of words."""
 
-Each takes the training and test matrices, the training labels and a seed, and returns a score and
-a decision for each test session. Only the supervised ones look at the labels.
-"""
-
-import numpy as np
 import torch
 from sklearn.cluster import KMeans
-from sklearn.decomposition import TruncatedSVD
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import ComplementNB
 from torch import nn
 
+from benchmarks.baselines.sessions import Sessions, two_clusters
 from ucd_core.nn.mixture import Mixture
 
 
-def k_means(train, test, labels, seed):
-    """As in the paper, the smaller of two clusters is called bullying."""
-    clusters = KMeans(2, n_init=3, random_state=seed).fit(train)
-    small, distances = np.bincount(clusters.labels_).argmin(), clusters.transform(test)
-    scores = distances[:, 1 - small] - distances[:, small]
-    return scores, scores > 0
-
-
-def _auto_encoder(train, test, seed, size):
+def _auto_encoder(sessions: Sessions, seed: int, size: int):
     torch.manual_seed(seed)
-    reducer = TruncatedSVD(100, random_state=seed).fit(train)
     encoder = nn.Sequential(nn.Linear(100, 60), nn.Tanh(), nn.Linear(60, size))
     decoder = nn.Sequential(nn.Linear(size, 60), nn.Tanh(), nn.Linear(60, 100))
-    return (
-        encoder,
-        decoder,
-        *(torch.tensor(reducer.transform(x) * 10).float() for x in (train, test)),
-    )
+    return encoder, decoder, *map(torch.tensor, sessions.topics(seed))
 
 
 def _minimise(loss, modules, steps=200):
@@ -44,9 +23,9 @@ def _minimise(loss, modules, steps=200):
         optimizer.step()
 
 
-def dcn(train, test, labels, seed):
+def dcn(sessions: Sessions, seed: int):
     """An auto-encoder whose codes are drawn towards their k-means centres, in alternation."""
-    encoder, decoder, x, held_out = _auto_encoder(train, test, seed, 10)
+    encoder, decoder, x, held_out = _auto_encoder(sessions, seed, 10)
     _minimise(lambda: (decoder(encoder(x)) - x).square().mean(), [encoder, decoder])
     for _ in range(5):
         clusters = KMeans(2, n_init=3, random_state=seed).fit(encoder(x).detach())
@@ -58,11 +37,11 @@ def dcn(train, test, labels, seed):
             ).square().mean()
 
         _minimise(loss, [encoder, decoder], 30)
-    return k_means(encoder(x).detach().numpy(), encoder(held_out).detach().numpy(), labels, seed)
+    return two_clusters(encoder(x).detach().numpy(), encoder(held_out).detach().numpy(), seed)
 
 
-def dagmm(train, test, labels, seed):
-    encoder, decoder, x, held_out = _auto_encoder(train, test, seed, 4)
+def dagmm(sessions: Sessions, seed: int):
+    encoder, decoder, x, held_out = _auto_encoder(sessions, seed, 4)
     estimator = nn.Sequential(nn.Linear(6, 10), nn.Tanh(), nn.Linear(10, 5), nn.Softmax(1))
 
     def points(rows):
@@ -83,25 +62,3 @@ def dagmm(train, test, labels, seed):
         density = Mixture.estimate(points(x), estimator(points(x))).factored()
         energy = density.energy(points(held_out))
         return energy.numpy(), (energy > density.energy(points(x)).quantile(0.65)).numpy()
-
-
-def _supervised(make):
-    def run(train, test, labels, seed):
-        scores = make(seed).fit(train, labels).predict_proba(test)[:, 1]
-        return scores, scores > 0.5
-
-    return run
-
-
-BASELINES = {
-    "k-means": k_means,
-    "DCN": dcn,
-    "DAGMM": dagmm,
-    "Naive Bayes, with labels": _supervised(lambda seed: ComplementNB(alpha=0.1)),
-    "random forest, with labels": _supervised(
-        lambda seed: RandomForestClassifier(random_state=seed, class_weight="balanced")
-    ),
-    "logistic regression, with labels": _supervised(
-        lambda seed: LogisticRegression(C=10, class_weight="balanced")
-    ),
-}

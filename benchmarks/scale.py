@@ -22,15 +22,19 @@ from benchmarks.traffic import traffic
 from streams.api import Detector
 from streams.events import Comment
 from tests.support.broker import Broker, wait_for
-from tests.support.cluster import write_events
+from tests.support.cluster import Cluster, write_events
 from ucd_core.seeds import generate
+
+
+def seconds(cluster: Cluster, *words: object) -> str:
+    return f"{timed(lambda: cluster.ucd(*words).check_returncode()):.1f} s"
 
 
 def workers(broker: Broker) -> None:
     events = list(traffic(200_000))
     header("workers", "CPU per event, µs", "open sessions on each")
     for count in 1, 2, 4:
-        with kafka.cluster_on(broker) as cluster:
+        with kafka.cluster_on(broker, reader="off") as cluster:
             before = kafka.cpu_seconds(cluster.start(count))
             kafka.Loader(cluster).send(events).flush()
             cluster.drain(600)
@@ -56,22 +60,25 @@ def memory(broker: Broker) -> None:
             f"{kafka.cpu_seconds(cluster) - before:.0f} s of CPU",
         )
         kafka.Loader(cluster).send(traffic(750_000, open_sessions=40_000, follows=0)).flush()
-        cluster.drain(900)
+        cluster.drain(1800)
         sessions = cluster.status().workers[0].open_sessions
         row(
             f"and a backlog of 750,000 comments in {sessions:,} open sessions",
             f"{kafka.peak_memory(worker):.2f} GB at the peak",
         )
-        for command in ["status"], ["explain", "s0-77"], ["erase", "u77"]:
-            row(
-                f"`ucd {command[0]}` on that state",
-                f"{timed(lambda c=command: cluster.ucd(*c).check_returncode()):.1f} s",
-            )
+        alert = cluster.alerts()[-1].alert_id
+        for command in (
+            *("status", "models", "topics", "communities", "dead-letters", "alerts --no-follow"),
+            *("explain s0-77", f"explain s0-{sessions - 1000}", f"verdict {alert} bullying"),
+            *("user u77", "freeze", "unfreeze", "erase u77"),
+        ):
+            row(f"`ucd {command}` on that state", seconds(cluster, *command.split()))
         for name, folder in ("kept", cluster.settings.data_dir), ("lost", cluster.folder / "new"):
             cluster.running()[0].terminate()
             wait_for(lambda: not cluster.running())
             cluster.start_worker(data_dir=folder)
-            row(f"restart, data folder {name}", f"{timed(lambda: cluster.wait_ready(900)):.0f} s")
+            ready = timed(lambda: wait_for(lambda: "ready" in cluster.logged("info"), 900))
+            row(f"restart, data folder {name}", f"{ready:.1f} s")
 
 
 def long(broker: Broker) -> None:
@@ -99,7 +106,7 @@ def detector(broker: Broker) -> None:
     with tempfile.NamedTemporaryFile() as file:
         with ProcessPoolExecutor(1) as maker:  # so that making the events adds nothing here
             maker.submit(_write_traffic, Path(file.name)).result()
-        found = Detector(episode_gap=1200)
+        found = Detector(episode_gap=1200, reader="off")
         for wave in range(1, 11):
             for _ in range(50):
                 found.process(itertools.islice(file, 2000))
@@ -113,7 +120,7 @@ def _write_traffic(path: Path) -> None:
 def soak(broker: Broker) -> None:
     """Ten times the usual 100,000 events, over 58 days of event time."""
     header("events", "resident memory, GB", "open sessions", "tables on disk, MB")
-    with kafka.cluster_on(broker, evict_after=3) as cluster:
+    with kafka.cluster_on(broker, evict_after=3, reader="off") as cluster:
         worker, events = (
             psutil.Process(cluster.start().workers[0].pid),
             traffic(1_000_000, follows=0, seconds=5),
@@ -184,22 +191,23 @@ def busy(broker: Broker) -> None:
 
 
 def commands(broker: Broker) -> None:
-    header("command", "10,000 events", "100,000 events")
+    header("command", "2,000 events", "40,000 events")
     with kafka.cluster_on(broker) as cluster:
-        paths = [write_events(cluster.folder / f"{n}.jsonl", traffic(n)) for n in (10_000, 100_000)]
-        (labels := cluster.folder / "labels.csv").write_text("session_id,label\ns0-1,1\ns0-2,0\n")
-        for words in (
-            ["publish"],
+        folder = cluster.folder
+        paths = [write_events(folder / f"{n}.jsonl", traffic(n, seed=2)) for n in (2000, 40_000)]
+        (labels := folder / "labels.csv").write_text("session_id,label\ns2-1,1\ns2-2,0\n")
+        for name, *words in (
+            ["scan"],
+            ["scan --report", folder / "report.html"],
             ["evaluate", "--labels", labels],
+            ["threshold"],
             ["drift"],
-            ["explain", "s0-1"],
-            ["fit", "--method", "paper", "--out", cluster.folder / "m"],
+            ["user", "u7"],
+            ["explain", "s2-1"],
+            ["publish"],
+            ["fit", "--out", folder / "m"],
         ):
-            seconds = [
-                timed(lambda w=words, p=path: cluster.ucd(*w, p).check_returncode())
-                for path in paths
-            ]
-            row(f"`ucd {words[0]}`", *(f"{each:.1f} s" for each in seconds))
+            row(f"`ucd {name}`", *(seconds(cluster, *name.split(), *words, p) for p in paths))
 
 
 if __name__ == "__main__":

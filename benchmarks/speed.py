@@ -44,7 +44,7 @@ class Bench:
     def __init__(self, data: Path, folder: Path, broker: Broker) -> None:
         self.data, self.folder, self.broker = data, folder, broker
         self.inputs = {name: load_set(data / name)[0] for name in SETS}
-        self.inputs["generated"] = list(traffic(100_000, seed=1))
+        self.inputs["generated"] = list(traffic(20_000, seed=1))
         self._one_line = write_events(folder / "one.jsonl", self.inputs["dota"][:1])
         self._loading = cache(self._time_loading)
 
@@ -78,7 +78,7 @@ def scoring(bench: Bench) -> None:
     peer = bench.peer
     header("comments a second", "repeats", "Detoxify", "`ucd scan`", "Kafka", '`reader = "always"`')
     for name, events in bench.inputs.items():
-        texts, always = texts_of(events), bench.scan(events[:25_000], "--reader", "always")
+        texts, always = texts_of(events), bench.scan(events, "--reader", "always")
         rates = peer.rate(texts), bench.scan(events), bench.worker(events), always
         row(name, f"{1 - len(set(texts)) / len(texts):.0%}", *beside(*rates))
 
@@ -120,7 +120,7 @@ def cores(bench: Bench) -> None:
 
 
 def transport(bench: Bench) -> None:
-    comments = [event for event in bench.inputs["generated"] if isinstance(event, Comment)]
+    comments = [event for event in traffic(100_000) if isinstance(event, Comment)]
     header("no model, comments a second", "Quix Streams", "ucd", "ratio")
     for run in range(1, 6):
         theirs = len(comments) / kafka.quix_throughput(bench.broker, comments)
@@ -130,7 +130,7 @@ def transport(bench: Bench) -> None:
 
 def latency(bench: Bench) -> None:
     """At half of the rate at which a new worker clears a backlog of the same events."""
-    events = bench.inputs["generated"][:50_000]
+    events = bench.inputs["generated"]
     rate = len(events) / kafka.throughput(bench.broker, events) / 2
     header(f"event to alert at {rate:,.0f} events a second", "alerts", "median, ms", "p99, ms")
     for run in range(1, 4):
@@ -143,15 +143,18 @@ def calls(bench: Bench) -> None:
     peer = bench.peer
     header("ms a comment, one to a call", "Detoxify", "`Detector`", "its p99")
     for name, events in bench.inputs.items():
-        detector, comments = Detector(), [e for e in events if isinstance(e, Comment)][:3000]
+        detector, comments = Detector(), [e for e in events if isinstance(e, Comment)][:1500]
         each = [
             timed(lambda r=r, d=detector: d.process([r]))
             for r in map(msgspec.json.encode, comments)
         ]
-        theirs = np.mean([1 / peer.rate([event.text]) for event in comments[::50]])
+        theirs = np.mean([1 / peer.rate([event.text]) for event in comments[::25]])
         row(name, *(f"{1000 * x:.1f}" for x in (theirs, np.mean(each), np.percentile(each, 99))))
     header("command", "seconds")
     row("`ucd --help`", f"{command_seconds('--help'):.2f}")
+    path = write_events(bench.folder / "events.jsonl", bench.inputs["chinese"][:20_000])
+    fit = command_seconds("fit", path, "--out", bench.folder / "model", cores=EVERY_CORE)
+    row("`ucd fit`, on 20,000 comments of chinese", f"{fit:.0f}")
     began = time.perf_counter()
     with subprocess.Popen([*UCD, "demo"], stdout=subprocess.PIPE) as process:
         process.stdout.readline()

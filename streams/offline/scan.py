@@ -17,7 +17,7 @@ from streams.verdicts import Verdict, precedence
 from ucd_core.model import Model
 
 GRACE_EVENTS = 200_000
-"""A session stays for at least this many events, so a file need not be in order of time."""
+"""A session stays for at least this many events, so a pipe need not be in order of time."""
 AWAITS_A_VERDICT = 7 * DAY
 
 

@@ -24,7 +24,7 @@ from streams.detect.erasure import Erasures
 FIRST_ROLL, ROLL_AFTER_ERASURE = 60.0, 2.0
 """Seconds until a changelog is written to, quiet or not. The wait then doubles, up to an hour."""
 PART_BYTES = 32_000
-"""The reader can take minutes over one fetch. It takes about a second over this much, and then a
+"""The reader can take minutes over one fetch. It takes under a second over this much, and then a
 checkpoint, a rebalance or a signal has its turn."""
 
 

@@ -39,6 +39,7 @@ def explain(
             lambda: reading.events(files),
             name,
             rereadable=not any(map(is_pipe, files)),
+            cores=settings.cores,
         )
     else:
         with control_of(broker) as control:

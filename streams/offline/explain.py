@@ -12,6 +12,7 @@ from streams.detect.pipeline import Pipeline
 from streams.detect.sessions import episodes
 from streams.detect.sessions.window import Session
 from streams.events import Event, GraphEvent
+from streams.offline.cores import on_cores
 from streams.offline.scan import Scan
 from ucd_core.errors import UcdError
 from ucd_core.model import Model
@@ -23,12 +24,13 @@ def explain_in_files(
     read: Callable[[], Iterable[Sequence[Event]]],
     name: str,
     rereadable: bool,
+    cores: int | None,
 ) -> Explanation | str:
     """A session, or an incident as of its last alert. For a campaign, returns its target."""
     if found := explain_from_events(model, policy, read(), name):
         return found
     if rereadable and ID.fullmatch(name):
-        scanned = Scan(model, policy).run(read())
+        scanned = Scan(model, policy).run(on_cores(model, read(), cores, live=False))
         for last in [a for alerts in scanned for a in alerts if a.is_called(name)][-1:]:
             if last.kind == "campaign" and last.target_user_id:
                 return last.target_user_id

@@ -1,4 +1,5 @@
 import json
+import sys
 import time
 import urllib.request
 
@@ -131,19 +132,23 @@ def test_another_client_bad_records_and_idle_sessions(cluster_with, starter):
         assert len(cluster.running()) == 2
 
 
-def test_a_worker_deep_in_reading_checkpoints_and_stops_promptly(cluster_with):
+def test_an_overloaded_worker_lags_stops_promptly_and_changes_no_alert(
+    cluster_with, starter, tmp_path
+):
     filler = "сегодня мы долго гуляли по набережной и обсуждали новый фильм"
     events = [
         event
         for n in range(200)
         for event in said(f"s{n}", [f"{filler} {n} {at}" for at in range(4)] + INSULTS[:2], ["x"])
     ]
+    (tmp_path / "slow").touch()
     with cluster_with(partitions=1) as cluster:
         cluster.create_topics()
         cluster.publish(events)
-        cluster.start_worker()
+        cluster.start_worker([sys.executable, "-m", "tests.support.faulty_worker", tmp_path])
         wait_for(cluster.sessions, what="a checkpoint", every=0.05)
         cluster.stop()
         assert 0 < len(cluster.sessions()) < 200
         cluster.start().drain()
         assert len(cluster.records(cluster.names.alerts)) == 200
+        assert_same_alerts(cluster.alerts(), Pipeline(starter).process(events))

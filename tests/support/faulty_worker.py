@@ -4,6 +4,7 @@ It also adds a character to `scans` there for each partition that an erasure sca
 """
 
 import sys
+import time
 from pathlib import Path
 
 import torch
@@ -22,6 +23,8 @@ def encode(model, texts):
         raise RuntimeError("the scorer broke")
     if len(texts) > 2 and (switches / "out-of-memory").exists():
         raise torch.OutOfMemoryError("the device is full")
+    if (switches / "slow").exists():
+        time.sleep(len(texts) / 200)
     return real_encode(model, texts)
 
 

@@ -41,6 +41,11 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
     ) -> tuple[dict[Partition, list[Record]], dict[Partition, int]]:
         """Records, and the offsets that come next where those are known."""
         raw = self._ensure_consumer()
+        # Faust pauses a partition by leaving its records unread, and for each such one aiokafka
+        # holds up all the others for 100 ms.
+        wanted = {tp for tp in raw.assignment() if tp in partitions}
+        raw.pause(*raw.assignment() - wanted)
+        raw.resume(*wanted)
         fetched = await self._fetch_records(raw, partitions, seconds, raw._max_poll_records)
         # Asking `position` would wait, and fail during a rebalance.
         assignment = raw._subscription.subscription.assignment

@@ -44,6 +44,10 @@ class Bench:
     def __init__(self, data: Path, folder: Path, broker: Broker) -> None:
         self.data, self.folder, self.broker = data, folder, broker
         self.inputs = {name: load_set(data / name)[0] for name in SETS}
+        # Its sessions are overlapping windows, so most of its repeats are not real.
+        self.inputs["myspace, no repeats"] = list(
+            {e.text: e for e in self.inputs["myspace"]}.values()
+        )
         self.inputs["generated"] = list(traffic(20_000, seed=1))
         self._one_line = write_events(folder / "one.jsonl", self.inputs["dota"][:1])
         self._loading = cache(self._time_loading)

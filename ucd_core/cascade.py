@@ -76,10 +76,7 @@ class Cascade:
         return list(map(own_words, texts) if self._cleans else texts)
 
     def encode(self, texts: Sequence[str]) -> Encoded:
-        rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-        return self._encode(self.own_words(list(rows))).select([rows[text] for text in texts])
-
-    def _encode(self, texts: list[str]) -> Encoded:
+        texts = self.own_words(texts)
         skimmed = self._skim(texts)
         cues, read = skimmed.cues[:, :DOUBT].copy(), self._passed_on(skimmed)
         floors = np.zeros(len(texts), np.float32)

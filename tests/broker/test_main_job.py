@@ -138,7 +138,7 @@ def test_an_overloaded_worker_lags_stops_promptly_and_changes_no_alert(
     filler = "сегодня мы долго гуляли по набережной и обсуждали новый фильм"
     events = [
         event
-        for n in range(200)
+        for n in range(400)
         for event in said(f"s{n}", [f"{filler} {n} {at}" for at in range(4)] + INSULTS[:2], ["x"])
     ]
     (tmp_path / "slow").touch()
@@ -148,7 +148,7 @@ def test_an_overloaded_worker_lags_stops_promptly_and_changes_no_alert(
         cluster.start_worker([sys.executable, "-m", "tests.support.faulty_worker", tmp_path])
         wait_for(cluster.sessions, what="a checkpoint", every=0.05)
         cluster.stop()
-        assert 0 < len(cluster.sessions()) < 200
+        assert 0 < len(cluster.sessions()) < 400
         cluster.start().drain()
-        assert len(cluster.records(cluster.names.alerts)) == 200
+        assert len(cluster.records(cluster.names.alerts)) == 400
         assert_same_alerts(cluster.alerts(), Pipeline(starter).process(events))

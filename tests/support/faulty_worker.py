@@ -24,7 +24,7 @@ def encode(model, texts):
     if len(texts) > 2 and (switches / "out-of-memory").exists():
         raise torch.OutOfMemoryError("the device is full")
     if (switches / "slow").exists():
-        time.sleep(len(texts) / 200)
+        time.sleep(len(texts) / 400)
     return real_encode(model, texts)
 
 

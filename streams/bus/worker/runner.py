@@ -23,8 +23,8 @@ from streams.detect.erasure import Erasures
 
 FIRST_ROLL, ROLL_AFTER_ERASURE = 60.0, 2.0
 """Seconds until a changelog is written to, quiet or not. The wait then doubles, up to an hour."""
-PART_BYTES = 32_000
-"""The reader can take minutes over one fetch. It takes under a second over this much, and then a
+PART_BYTES = 96_000
+"""The reader can take minutes over one fetch. It takes a second or two over this much, and then a
 checkpoint, a rebalance or a signal has its turn."""
 
 

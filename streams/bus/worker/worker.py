@@ -139,7 +139,7 @@ class Worker:
         if erasures.serial > self._memory_erased:
             async with context.lock:
                 erasures.scrub_graph(context.pipeline.graph, context.clock.now())
-                context.pipeline.model.tokenizer.forget()
+                context.pipeline.scorer.forget()
             self._memory_erased = erasures.serial
         if self.ready and started == self.app.consumer.round:
             self._tables_erased = erasures.serial

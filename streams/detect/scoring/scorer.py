@@ -1,7 +1,7 @@
 """Runs the network on batches."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from streams.detect.scoring.batches import (
     SessionScore,
     Steps,
 )
+from streams.detect.scoring.memo import Memo
 from streams.detect.sessions.snapshot import Snapshot, floor_of, hostility_of
 from streams.detect.sessions.window import KEPT_TEXT, Entry
 from ucd_core.arrays import Floats, Halves, offsets
@@ -32,19 +33,32 @@ OVERLAP = 200
 """Characters shared by neighbouring parts of a very long comment, so that no sentence is lost."""
 
 
-@dataclass
 class Scorer:
     """The model, and the graph that it reads. Either may be replaced between batches."""
 
-    model: Model
-    graph: Graph
+    def __init__(self, model: Model, graph: Graph) -> None:
+        self._model, self.graph, self._memo = model, graph, Memo()
+
+    @property
+    def model(self) -> Model:
+        return self._model
+
+    @model.setter
+    def model(self, model: Model) -> None:
+        if model is not self._model:
+            self._model, self._memo = model, Memo()
+
+    def forget(self) -> None:
+        """Drop every cached piece of text."""
+        self._memo = Memo()
+        self.model.tokenizer.forget()
 
     def score(self, batch: Batch) -> Scores:
         """Changes nothing in the batch."""
         size, snapshots = SCORED_SESSIONS[self.model.network.device.type], batch.snapshots
         parts = (snapshots[at : at + size] for at in range(0, len(snapshots), size))
         return Scores(
-            retry_on_oom(self._encode, batch.texts),
+            self._memo.encodings(batch.texts, partial(retry_on_oom, self._encode)),
             [each for part in parts for each in retry_on_oom(self._score, part)],
             retry_on_oom(self._weigh, batch.evidence),
             retry_on_oom(self._measure, batch.samples),

@@ -10,7 +10,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from functools import cache, cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
 
 import msgspec
@@ -35,9 +36,18 @@ def texts_of(events: list) -> list[str]:
     return [event.text for event in events if isinstance(event, Comment)]
 
 
-def command_seconds(*words: object, cores: set[int] = ONE_CORE, cwd: Path = ROOT) -> float:
-    command = ["taskset", "-c", ",".join(map(str, cores)), *UCD, *map(str, words)]
-    return timed(lambda: subprocess.run(command, check=True, capture_output=True, cwd=cwd))
+def run_on(cores: set[int], *words: object, cwd: Path = ROOT) -> bytes:
+    command = ["taskset", "-c", ",".join(map(str, cores)), *map(str, words)]
+    return subprocess.run(command, check=True, capture_output=True, cwd=cwd).stdout
+
+
+def command_seconds(*words: object, cores: set[int] = ONE_CORE) -> float:
+    return timed(lambda: run_on(cores, *UCD, *words))
+
+
+def best(*rates: Callable[[], float]) -> np.ndarray:
+    """Of three runs of each, in turns. A virtual machine's neighbours can only slow a run."""
+    return np.max([[rate() for rate in rates] for _ in range(3)], 0)
 
 
 class Bench:
@@ -50,7 +60,6 @@ class Bench:
         )
         self.inputs["generated"] = list(traffic(20_000, seed=1))
         self._one_line = write_events(folder / "one.jsonl", self.inputs["dota"][:1])
-        self._loading = cache(self._time_loading)
 
     @cached_property
     def peer(self) -> Detoxify:
@@ -60,15 +69,12 @@ class Bench:
             row(name, f"{rate:.0f}")
         return peer
 
-    def _time_loading(self, *flags: object, cwd: Path) -> float:
-        return min(command_seconds("scan", self._one_line, *flags, cwd=cwd) for _ in range(3))
-
     def scan(self, events: list, *flags: object, cores=ONE_CORE, cwd: Path = ROOT) -> float:
-        """Comments a second, from start to exit, less the time that a file of one line takes."""
+        """Comments a second."""
         path = write_events(self.folder / "events.jsonl", events)
-        loading = self._loading(*flags, cwd=cwd)
-        seconds = command_seconds("scan", path, *flags, cores=cores, cwd=cwd)
-        return len(texts_of(events)) / (seconds - loading)
+        script = ROOT / "benchmarks/timed_scan.py"
+        seconds = run_on(cores, sys.executable, script, self._one_line, path, *flags, cwd=cwd)
+        return len(texts_of(events)) / float(seconds)
 
     def worker(self, events: list, **options) -> float:
         return len(texts_of(events)) / kafka.throughput(self.broker, events, **options)
@@ -82,8 +88,9 @@ def scoring(bench: Bench) -> None:
     peer = bench.peer
     header("comments a second", "repeats", "Detoxify", "`ucd scan`", "Kafka", '`reader = "always"`')
     for name, events in bench.inputs.items():
-        texts, always = texts_of(events), bench.scan(events, "--reader", "always")
-        rates = peer.rate(texts), bench.scan(events), bench.worker(events), always
+        texts, scan = texts_of(events), partial(bench.scan, events)
+        always = partial(scan, "--reader", "always")
+        rates = best(partial(peer.rate, texts), scan, partial(bench.worker, events), always)
         row(name, f"{1 - len(set(texts)) / len(texts):.0%}", *beside(*rates))
 
 
@@ -99,27 +106,27 @@ def refitted(bench: Bench) -> None:
         )
         path = write_events(bench.folder / "seen.jsonl", seen)
         seconds = command_seconds("fit", path, "--out", model, cores=EVERY_CORE)
-        rates = bench.scan(unseen, "--model", model), bench.worker(unseen, model=model)
-        row(name, f"{len(seen):,}; {seconds:.0f}", *beside(peer.rate(texts_of(unseen)), *rates))
+        rates = best(
+            partial(peer.rate, texts_of(unseen)),
+            partial(bench.scan, unseen, "--model", model),
+            partial(bench.worker, unseen, model=model),
+        )
+        row(name, f"{len(seen):,}; {seconds:.0f}", *beside(*rates))
 
 
 def off(bench: Bench) -> None:
-    """The best of three, in turns."""
     unpack_release(release := bench.folder / "release")
     header("comments a second", RELEASE, '`reader = "off"`', "ratio")
     for name, events in bench.inputs.items():
-        runs = [
-            (bench.scan(events, cwd=release), bench.scan(events, "--reader", "off"))
-            for _ in range(3)
-        ]
-        old, new = np.max(runs, 0)
+        scan = partial(bench.scan, events)
+        old, new = best(partial(scan, cwd=release), partial(scan, "--reader", "off"))
         row(name, f"{old:,.0f}", f"{new:,.0f}", f"{new / old:.2f}")
 
 
 def cores(bench: Bench) -> None:
     header("comments a second", "one core", f"{len(EVERY_CORE)} cores", "ratio")
     for name, events in bench.inputs.items():
-        one, every = bench.scan(events), bench.scan(events, cores=EVERY_CORE)
+        one, every = best(*(partial(bench.scan, events, cores=n) for n in (ONE_CORE, EVERY_CORE)))
         row(name, f"{one:,.0f}", f"{every:,.0f}", f"{every / one:.2f}")
 
 

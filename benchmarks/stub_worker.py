@@ -5,14 +5,16 @@ import sys
 from streams.cli import main
 from streams.detect.drift import observer
 from streams.detect.scoring.batches import Encoding
-from streams.detect.scoring.scorer import Scorer
+from streams.detect.scoring.memo import Memo
+
+VECTOR, CUES = bytes(192), bytes(28)
 
 
-def encode(scorer, texts) -> list[Encoding]:
-    return [Encoding(text, bytes(192), 0.0, 0.0, 0.0, 0.0, 0.0, bytes(28), False) for text in texts]
+def encodings(memo, texts, encode) -> list[Encoding]:
+    return [Encoding(text, VECTOR, 0.0, 0.0, 0.0, 0.0, 0.0, CUES, False) for text in texts]
 
 
-Scorer._encode = encode
+Memo.encodings = encodings
 observer.Observer.note = lambda self, sessions: None
 sys.argv[1:] = ["worker"]
 main()

@@ -12,14 +12,17 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from ucd_core.arrays import runs_within
 from ucd_core.cascade import Encoded
 from ucd_core.errors import UcdError
 from ucd_core.model import Model
 
 Batch = TypeVar("Batch")
 
-PART = 512
-"""Texts in one process's task. Fewer than so many are not worth sending."""
+PART = 24_000
+"""Characters in one process's task. Fewer than so many are not worth sending."""
+TEXT = 16
+"""What a text costs by itself, in characters."""
 
 _model: Model  # in a forked process
 
@@ -98,9 +101,10 @@ class ReadAhead(Generic[Batch]):
 def _send(pool: ProcessPoolExecutor, texts: Iterable[str]) -> _Sent:
     """Texts of a like length go together, the longest first, so that the processes end together."""
     ordered = sorted(dict.fromkeys(texts), key=len, reverse=True)
-    if len(ordered) < PART:
+    sizes = np.array(list(map(len, ordered))) + TEXT
+    if sizes.sum() < PART:
         return _Sent([], [])
-    parts = (ordered[at : at + PART] for at in range(0, len(ordered), PART))
+    parts = (ordered[run[0] : run[-1] + 1] for run in runs_within(sizes, PART))
     return _Sent(ordered, [pool.submit(_encode, part) for part in parts])
 
 

@@ -15,7 +15,7 @@ BATCHES = [TEXTS[:90], TEXTS[90:93], [], TEXTS[60:]]
 
 @pytest.fixture
 def model(monkeypatch):
-    monkeypatch.setattr(read_ahead, "PART", 20)
+    monkeypatch.setattr(read_ahead, "PART", 1000)
     return load_model()
 
 

@@ -43,7 +43,8 @@ class Int8Linear(nn.Module):
             whole, 1.0, 0, self._packed, self._scales, self._zeros, None,
             1.0, 0, torch.float32, "none", [], "",
         )  # fmt: skip
-        return y[: len(x)].mul_(step).addcmul_(least, self._sums).add_(self._bias)
+        y = y[: len(x)]
+        return torch.addcmul(self._bias, y, step, out=y).addcmul_(least, self._sums)
 
 
 def quantized(network: ReaderNetwork) -> ReaderNetwork:

@@ -80,7 +80,8 @@ class Layer(nn.Module):
             for run in runs.split(self.project(states))
         ]
         states = self.norm1(states + self.merge(torch.cat(attended).flatten(1)))
-        found: Tensor = self.norm2(states + self.contract(functional.gelu(self.expand(states))))
+        inner = torch.ops.aten.gelu_(self.expand(states))  # in place, to stay in the cache
+        found: Tensor = self.norm2(states + self.contract(inner))
         return found
 
 

@@ -15,6 +15,13 @@ def share_the_cores() -> None:
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
+def use_one_thread() -> None:
+    """Call before a model is opened for scoring, whose operations are too small to share."""
+    import torch
+
+    torch.set_num_threads(1)
+
+
 def collect_seldom() -> None:
     """Call first. Neither libraries nor sessions leave cycles worth looking for all the time."""
     gc.set_threshold(50_000, 20, 100)

@@ -73,13 +73,11 @@ def control_of(broker: str | None, note_absence: bool = False) -> Iterator["Cont
 
 
 def model_of(settings: "Settings", folder: Path | None) -> "Model":
-    import torch
-
-    from streams.runtime import tune_interpreter
+    from streams.runtime import tune_interpreter, use_one_thread
     from ucd_core.bundle import load_model
     from ucd_core.devices import pick_device
 
-    torch.set_num_threads(1)  # scoring's operations are too small to gain from more
+    use_one_thread()
     model = load_model(folder, pick_device(settings.device), settings.reader)
     tune_interpreter()
     return model

@@ -12,6 +12,7 @@ from streams.bus.kafka.records import Heartbeat
 from streams.detect.alerting.policy import Policy
 from streams.detect.explanation import Explanation, explanation_of
 from streams.detect.pipeline import Pipeline
+from streams.runtime import use_one_thread
 from ucd_core.config import Reading
 from ucd_core.devices import pick_device
 from ucd_core.errors import UcdError
@@ -26,6 +27,7 @@ def live_policy(control: ControlLog, heard: list[Heartbeat]) -> Policy:
 
 
 def live_model(control: ControlLog, device: str, reading: Reading) -> Model:
+    use_one_thread()
     bundle = models.download(control, control.active.version)
     return bundle.open(pick_device(device), reading)
 

@@ -22,7 +22,7 @@ from streams.bus.worker.folder import DataFolder
 from streams.bus.worker.topic_watch import TopicWatch
 from streams.bus.worker.worker import TICK_SECONDS, Worker
 from streams.clock import Clock, Timer
-from streams.runtime import tune_interpreter
+from streams.runtime import tune_interpreter, use_one_thread
 from streams.settings import Settings
 from ucd_core.devices import pick_device
 from ucd_core.errors import UcdError
@@ -54,7 +54,7 @@ class Supervisor:
         if settings.metrics_port:
             checks = {"/healthz": self._healthy, "/readyz": self._ready}
             metrics.serve(settings.metrics_host, settings.metrics_port, checks)
-        torch.set_num_threads(1)  # the operations are too small to share; add workers instead
+        use_one_thread()
         topics, plane = self._connect(pick_device(settings.device))
         names = Names.of(settings)
         self._watch = watch = TopicWatch(settings, topics, self._clock, self._stop.set)

@@ -1,4 +1,5 @@
 import shutil
+import sys
 
 from tests.support.broker import Broker, free_port, wait_for
 from tests.support.cluster import Cluster
@@ -29,7 +30,7 @@ def test_without_the_flush_barrier_alerts_are_lost(cluster_with):
         assert saboteur.run(["failed_send"]).lost > 0
 
 
-def test_a_worker_waits_for_a_broker_that_is_absent_at_start(tmp_path):
+def test_a_worker_waits_for_an_absent_broker_at_start_but_not_at_its_end(tmp_path):
     broker = Broker(tmp_path / "kafka")
     with Cluster(broker, tmp_path, metrics_port=free_port()) as cluster:
         cluster.start_worker()
@@ -39,6 +40,18 @@ def test_a_worker_waits_for_a_broker_that_is_absent_at_start(tmp_path):
             cluster.publish(said("s", INSULTS))
             assert wait_for(cluster.alerts, what="an alert")[0].status == "raised"
             wait_for(lambda: cluster.metric("ucd_ready") == 1, what="the gauge")
+            cluster.drain()
+        wait_for(lambda: "Failed fetch" in cluster.logs[0].read_text(), what="the worker to notice")
+        cluster.stop()
+        assert cluster.logged("info")[-1] == "stopped"
+
+
+def test_a_worker_exits_even_if_the_client_cancels_its_leaving(cluster_with, tmp_path):
+    (tmp_path / "leaving-is-cancelled").touch()
+    command = sys.executable, "-m", "tests.support.faulty_worker", str(tmp_path)
+    with cluster_with().start(1, command) as cluster:
+        cluster.stop()
+        assert cluster.logged("info")[-1] == "stopped"
 
 
 def test_a_worker_recovers_from_a_wiped_broker_in_a_few_lines(tmp_path):

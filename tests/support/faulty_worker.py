@@ -3,12 +3,14 @@
 It also adds a character to `scans` there for each partition that an erasure scans.
 """
 
+import asyncio
 import sys
 import time
 from pathlib import Path
 
 import torch
 
+from streams.bus.driver.consumer import Consumer
 from streams.bus.driver.outbox import Outbox
 from streams.bus.stages.session_cache import SessionCache
 from streams.cli import main
@@ -38,8 +40,14 @@ async def no_barrier(outbox):
     pass
 
 
+async def cancelled(consumer):
+    raise asyncio.CancelledError
+
+
 Model.encode, SessionCache.scrub = encode, scrub
 if (switches / "no-barrier").exists():
     Outbox.barrier = no_barrier
+if (switches / "leaving-is-cancelled").exists():
+    Consumer.leave = cancelled
 sys.argv[1:] = ["worker"]
 main()

@@ -109,8 +109,10 @@ class Supervisor:
         self._draining = True
         # If only inputs have changed, what was read from them can still be stored, and has to be.
         if all(map(Names.of(self._settings).is_users_input, self._watch.changed)):
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._guard(_drain(worker)), DRAIN_SECONDS)
+            # In a task of its own, as aiokafka's `stop` raises CancelledError with no broker.
+            await asyncio.wait(
+                [asyncio.create_task(self._guard(_drain(worker)))], timeout=DRAIN_SECONDS
+            )
         self._end()
 
     async def _guard(self, work: Awaitable[None]) -> None:

@@ -11,7 +11,7 @@ import pytest
 from streams.alerts import Alert
 from streams.cli.files import SAMPLE
 from streams.detect.pipeline import Pipeline
-from streams.settings import DAY
+from streams.settings import DAY, Settings
 from tests.support.broker import free_port, wait_for
 from tests.support.cluster import ucd, write_events
 from tests.support.compare import assert_same_alerts, in_threads, targets_of_campaigns
@@ -28,7 +28,7 @@ def test_one_worker_gives_the_alerts_of_a_scan_and_reports_on_itself(cluster_wit
     with cluster_with(metrics_port=port) as cluster:
         assert cluster.ucd("publish", SAMPLE).stderr == "published 101 events\n"
         assert "no worker" in cluster.ucd("status").stderr
-        cluster.start_worker()
+        cluster.start_worker(cwd=cluster.folder, data_dir=Settings().data_dir)  # which is relative
         wait_for(cluster.alerts, what="alerts")
         cluster.drain()
         live, scanned = (

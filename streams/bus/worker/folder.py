@@ -23,7 +23,8 @@ class DataFolder:
         """
         try:
             for number in itertools.count():
-                self.path = data_dir / f"{group}-worker-{number}"
+                # Faust would put a relative path below a folder of its own.
+                self.path = data_dir.absolute() / f"{group}-worker-{number}"
                 self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
                 if _claim(self.path / "lock"):
                     break

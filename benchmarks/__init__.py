@@ -1,1 +1,1 @@
-"""Commands that print the figures in docs/benchmarks.md and docs/model.md."""
+"""Commands that print the figures in docs/."""

@@ -17,9 +17,6 @@ import msgspec
 import numpy as np
 import psutil
 
-from streams.bus.admin import workers
-from streams.bus.control.log import open_control
-from streams.bus.kafka import clients
 from streams.events import Event, GraphEvent, key_of
 from streams.settings import Settings
 from tests.support.broker import Broker, free_port, wait_for
@@ -107,15 +104,8 @@ def throughput(
         worker.terminate()
         assert worker.wait() == 0
         seconds = time.perf_counter() - began
-        assert _committed(cluster) == len(events)
+        assert cluster.committed(cluster.names.comments, cluster.names.follows) == len(events)
         return seconds
-
-
-def _committed(cluster: Cluster) -> int:
-    inputs = cluster.names.comments, cluster.names.follows
-    with open_control(cluster.settings) as control, clients.admin(cluster.settings) as admin:
-        commits = workers.commits(control, admin)
-    return sum(at.offset for where, at in commits.items() if where.topic in inputs)
 
 
 def quix_throughput(broker: Broker, events: list[Event]) -> float:

@@ -97,6 +97,9 @@ def test_nothing_is_dropped_when_comments_is_deleted_and_made_again(cluster_with
         cluster.stop()
         assert_same_alerts(cluster.alerts(), expected)
         assert {each.count for each in cluster.sessions().values()} == {33}
+        assert (cluster.committed(topic), cluster.status().lost_records) == (len(after), 0)
+        cluster.start_worker(checkpoint_every=0.5)  # for any sightings that were still on their way
+        cluster.drain()
         assert (cluster.status().lag, cluster.status().lost_records) == (0, 0)
 
 

@@ -27,6 +27,7 @@ def test_a_scan_on_several_cores_gives_the_alerts_of_one(tmp_path):
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_a_pipe_is_not_held_back_and_no_process_outlives_the_scan(tmp_path, ending):
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # `&` ignores it
     command, env = (
         [*UCD, "scan", write_events(tmp_path / "e.jsonl", EVENTS), "-"],
         environment(cores=2),

@@ -15,6 +15,7 @@ import msgspec
 from kafka.admin import ConfigResource
 
 from streams.bus.admin import feeds, status
+from streams.bus.admin.workers import commits
 from streams.bus.control.log import open_control
 from streams.bus.kafka import clients, provision
 from streams.bus.kafka.topics import Names
@@ -135,6 +136,12 @@ class Cluster:
     def status(self):
         with open_control(self.settings) as control:
             return status.status(control)
+
+    def committed(self, *topics):
+        """The sum of the group's offsets in these."""
+        with open_control(self.settings) as control, clients.admin(self.settings) as admin:
+            found = commits(control, admin)
+        return sum(at.offset for where, at in found.items() if where.topic in topics)
 
     def wait_ready(self, seconds=90):
         def ready():

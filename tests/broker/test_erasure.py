@@ -1,4 +1,3 @@
-import sys
 import time
 
 import psutil
@@ -12,6 +11,7 @@ from streams.bus.kafka.topics import TABLES
 from streams.detect import session_format as stored
 from streams.events import Comment, Follow, Post, Profile
 from tests.support.broker import wait_for
+from tests.support.cluster import faulty_worker
 from tests.support.traffic import INSULTS, START, conversations, follows, said
 
 USER, PHRASE = "qx-erase-me", "marzipanic zeppelinz"
@@ -83,7 +83,7 @@ def test_an_erased_user_is_gone_and_a_replay_does_not_bring_them_back(cluster_wi
 
 
 def test_a_quiet_changelog_is_compacted_and_each_erasure_scans_once(cluster_with, tmp_path):
-    command = sys.executable, "-m", "tests.support.faulty_worker", str(tmp_path)
+    command = faulty_worker(tmp_path)
 
     def scans():
         """Once every partition's owner has reported the erasure as done."""

@@ -1,8 +1,7 @@
 import shutil
-import sys
 
 from tests.support.broker import Broker, free_port, wait_for
-from tests.support.cluster import Cluster
+from tests.support.cluster import Cluster, faulty_worker
 from tests.support.compare import assert_same_alerts
 from tests.support.faults import Saboteur
 from tests.support.traffic import INSULTS, SMALL_TALK, said
@@ -48,8 +47,7 @@ def test_a_worker_waits_for_an_absent_broker_at_start_but_not_at_its_end(tmp_pat
 
 def test_a_worker_exits_even_if_the_client_cancels_its_leaving(cluster_with, tmp_path):
     (tmp_path / "leaving-is-cancelled").touch()
-    command = sys.executable, "-m", "tests.support.faulty_worker", str(tmp_path)
-    with cluster_with().start(1, command) as cluster:
+    with cluster_with().start(1, faulty_worker(tmp_path)) as cluster:
         cluster.stop()
         assert cluster.logged("info")[-1] == "stopped"
 

@@ -1,5 +1,4 @@
 import json
-import sys
 import time
 import urllib.request
 
@@ -13,7 +12,7 @@ from streams.cli.files import SAMPLE
 from streams.detect.pipeline import Pipeline
 from streams.settings import DAY, Settings
 from tests.support.broker import free_port, wait_for
-from tests.support.cluster import ucd, write_events
+from tests.support.cluster import faulty_worker, ucd, write_events
 from tests.support.compare import assert_same_alerts, in_threads, targets_of_campaigns
 from tests.support.traffic import INSULTS, START, conversations, follows, said
 
@@ -145,7 +144,7 @@ def test_an_overloaded_worker_lags_stops_promptly_and_changes_no_alert(
     with cluster_with(partitions=1) as cluster:
         cluster.create_topics()
         cluster.publish(events)
-        cluster.start_worker([sys.executable, "-m", "tests.support.faulty_worker", tmp_path])
+        cluster.start_worker(faulty_worker(tmp_path))
         wait_for(cluster.sessions, what="a checkpoint", every=0.05)
         cluster.stop()
         assert 0 < len(cluster.sessions()) < 400

@@ -27,6 +27,11 @@ from tests.support.broker import ROOT, wait_for
 UCD = [sys.executable, "-m", "streams.cli"]
 
 
+def faulty_worker(switches):
+    """The command of a worker that has whichever faults are named by files in that folder."""
+    return [sys.executable, "-m", "tests.support.faulty_worker", str(switches)]
+
+
 def _spelled(value):
     return json.dumps(value) if isinstance(value, dict) else str(value)
 

@@ -3,7 +3,6 @@
 import random
 import shutil
 import signal
-import sys
 import threading
 import time
 from collections import Counter
@@ -20,7 +19,7 @@ from streams.detect.people.table import Arrival, People
 from streams.detect.pipeline import Pipeline
 from tests.support import attacks
 from tests.support.broker import wait_for
-from tests.support.cluster import transact
+from tests.support.cluster import faulty_worker, transact
 from tests.support.compare import in_threads, state_of, targets_of_campaigns
 from tests.support.traffic import INSULTS, START, conversations, said
 from ucd_core.bundle import load_model
@@ -81,7 +80,7 @@ class Saboteur:
         self.folders, self.erased = {}, []
 
     def start_worker(self, slot):
-        command = [sys.executable, "-m", "tests.support.faulty_worker", str(self.switches)]
+        command = faulty_worker(self.switches)
         self.folders[slot] = self.cluster.start_worker(
             command, data_dir=self.cluster.folder / f"slot{slot}"
         )
